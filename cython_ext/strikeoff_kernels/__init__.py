@@ -1,0 +1,1 @@
+"""Compiled pixel kernels: pixels in, numbers out."""

@@ -1,0 +1,1 @@
+"""Reads the files that users bring: job files, separations, frames and scans."""

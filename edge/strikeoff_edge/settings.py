@@ -1,0 +1,26 @@
+"""What users choose for a run, in their own units."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Tolerances, masks and the order of the stations. `Settings(**dataclasses.asdict(s))` survives JSON."""
+
+    misfit_mm: float = 0.3
+    delta_e: float = 3.0
+    recurring_spot_mm: float = 1.0
+    single_spot_mm: float = 3.0
+    # Strips across the web that are not inspected, as (from, to) in mm from the left edge of the image.
+    masks_mm: tuple[tuple[float, float], ...] = ()
+    # The station that holds each screen, in print order. Empty means that screen n sits in station n.
+    stations: tuple[int, ...] = ()
+    # The side of the image on which the operator stands.
+    operator_side: Literal["left", "right"] = "left"
+    # "setup" measures register and raises nothing; "wash" only counts the cloth as not inspected.
+    mode: Literal["run", "setup", "wash"] = "run"
+
+    def station(self, screen: int) -> int:
+        """The station that holds this screen. Both count from 1."""
+        return self.stations[screen - 1] if self.stations else screen

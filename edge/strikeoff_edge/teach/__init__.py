@@ -1,0 +1,1 @@
+"""Builds a taught job from separations and frames of good print."""

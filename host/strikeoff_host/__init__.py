@@ -1,0 +1,1 @@
+"""The daemon, its database, the dashboard and the `strikeoff` command."""
