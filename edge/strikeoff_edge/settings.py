@@ -16,6 +16,8 @@ class Settings:
     masks_mm: tuple[tuple[float, float], ...] = ()
     # The station that holds each screen, in print order. Empty means that screen n sits in station n.
     stations: tuple[int, ...] = ()
+    # How often each station has been at fault, from station 1 on. Empty means the priors of the taught job.
+    priors: tuple[float, ...] = ()
     # The side of the image on which the operator stands.
     operator_side: Literal["left", "right"] = "left"
     # "setup" measures register and raises nothing; "wash" only counts the cloth as not inspected.
