@@ -1,0 +1,37 @@
+"""Recorded frames, decoded ahead of their use."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from strikeoff_edge.errors import InputError
+from strikeoff_edge.files.images import read_image
+
+MAX_THREADS = 4
+
+
+def _decode(path: Path) -> np.ndarray | InputError:
+    try:
+        return read_image(path).pixels
+    except InputError as error:
+        return error
+
+
+def read_frames(paths: Iterable[Path]) -> Iterator[np.ndarray | InputError]:
+    """Each file's pixels in order, or its error. Only a few frames are held at once."""
+    threads = min(os.cpu_count() or 1, MAX_THREADS)
+    ahead: deque[Future[np.ndarray | InputError]] = deque()
+    pool = ThreadPoolExecutor(threads, "decode")
+    try:
+        for path in paths:
+            ahead.append(pool.submit(_decode, path))
+            if len(ahead) > threads + 1:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
