@@ -1,0 +1,1 @@
+"""The link between a unit and its host. docs/protocol.md gives the bytes."""
