@@ -67,7 +67,8 @@ CREATE TABLE runs ( -- one unit inspecting one job without a break
     UNIQUE (unit_id, key)
 ) STRICT;
 CREATE INDEX runs_open ON runs (unit_id) WHERE ended_s IS NULL;
-CREATE INDEX runs_by_time ON runs (seen_s);
+CREATE INDEX runs_by_time ON runs (seen_s, started_s, range_id, unit_id, job_id, length_mm, inspected_mm);
+CREATE INDEX runs_by_job ON runs (job_id);
 
 CREATE TABLE run_screens (
     run_id INTEGER NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
