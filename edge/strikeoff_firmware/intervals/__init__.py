@@ -1,0 +1,1 @@
+"""Finds the repeat among band positions and tests it against chance: the `auto` method."""
