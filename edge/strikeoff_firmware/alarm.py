@@ -9,7 +9,8 @@ LONGEST_SILENCE_MS = 3_600_000
 
 # These have gone by before anyone could act, so they earn a lamp but no horn.
 _PASSING_KINDS = ("seam", "stain", "resist", "hole", "lint")
-_SEEING_STATES = ("inspecting", "stopped", "blank")
+_WAITING_STATES = ("blank", "no_trigger")
+_SEEING_STATES = ("inspecting", "stopped") + _WAITING_STATES
 _IDLE_STATES = ("no_job", "setup", "wash")
 _PASSING_LAMP_MS = 5000
 _FLASH_MS = 500
@@ -24,7 +25,8 @@ class Alarm:
         self._blind_after_ms = blind_after_ms
         self._state = "no_job"
         self._length_mm = 0
-        self._unseen_ms = blind_after_ms  # Green has to be earned by a first inspected frame.
+        # Green, and stopping for blindness, both wait for a first inspected frame.
+        self._unseen_ms = blind_after_ms
         self._blind_acknowledged = True
         self._silence_ms = 0
         self._passing_ms = 0
@@ -68,6 +70,8 @@ class Alarm:
         self._flash_ms = (self._flash_ms + elapsed_ms) % (2 * _FLASH_MS)
         if state in _SEEING_STATES:
             self._unseen_ms, self._blind_acknowledged = 0, False
+        elif state in _IDLE_STATES:
+            self._unseen_ms, self._blind_acknowledged = self._blind_after_ms, True
         else:
             self._unseen_ms = min(self._blind_after_ms, self._unseen_ms + elapsed_ms)
 
@@ -97,7 +101,7 @@ class Alarm:
             return "alarm"
         if self._blind():
             return "blind"
-        if self._state == "blank":
+        if self._state in _WAITING_STATES:
             return "idle"
         return "warning" if self._warnings or self._passing_ms else "ok"
 
