@@ -1,0 +1,21 @@
+import numpy as np
+
+from ._view import View
+
+def scan(
+    view: View,
+    low: np.ndarray,
+    high: np.ndarray,
+    headroom: float,
+    tile_width: int,
+    top: int,
+    bottom: int,
+    least: int,
+    flagged: np.ndarray,
+    hot: np.ndarray,
+    origin: int,
+    profile: np.ndarray,
+) -> None: ...
+def group(
+    flagged: np.ndarray, hot: np.ndarray, tile_width: int, least_mass: int, pixels: np.ndarray, marks: np.ndarray
+) -> tuple[int, bool]: ...

@@ -1,0 +1,20 @@
+# The exemplar is redrawn in square blocks, so that moving one screen costs only the blocks that it touches.
+from libc.stdint cimport uint8_t
+from libc.string cimport memcpy
+
+cdef enum:
+    BLOCK = 32
+    # A block's row with a pixel on each side, rounded up to whole vectors.
+    WIDE = 40
+
+
+cdef inline void gather_row(const uint8_t* row, int width, int left, int columns, int depth, bint periodic, uint8_t* out) noexcept nogil:
+    """Copies `columns` pixels from `left` on, and one more on each side."""
+    if left > 0 and left + BLOCK < width:
+        memcpy(out, row + (left - 1) * depth, (BLOCK + 2) * depth)
+        return
+    cdef int before = left - 1 if left else (width - 1 if periodic else 0)
+    cdef int after = left + columns if left + columns < width else (0 if periodic else width - 1)
+    memcpy(out, row + before * depth, depth)
+    memcpy(out + depth, row + left * depth, columns * depth)
+    memcpy(out + (columns + 1) * depth, row + after * depth, depth)

@@ -1,0 +1,73 @@
+"""Compares every pixel of a frame with the envelope, and groups those outside it into blobs."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from strikeoff_kernels import _scan
+from strikeoff_kernels._view import View
+from strikeoff_kernels.envelope import HEADROOM, TILE, Envelope
+
+MOST_BLOBS = 2048
+# Below this many pixels a frame, waking another thread costs more than it saves.
+SHARED_FROM_PIXELS = 1_000_000
+
+
+class Scan(NamedTuple):
+    """What one pass found. The arrays are the scanner's own, and the next pass overwrites them."""
+
+    blobs: np.ndarray  # rows of x0, y0, x1, y1, summed excess, first pixel, end pixel
+    pixels: np.ndarray  # rows of x, y, excess over the envelope in the worst channel
+    overflow: bool  # there was more than the arrays hold
+    first_row: int  # the exemplar row of profile[0]
+    profile: (
+        np.ndarray
+    )  # for each exemplar row, sums over its flat pixels: height above the floor, height of the envelope
+
+
+class Scanner:
+    """Holds the working memory for frames of one size.
+
+    Each tile of `tile_width` by half as many pixels meets the envelope at one whole-pixel offset and gain. A row of a
+    tile is dropped as noise when its excess sums to less than `least_row_excess`.
+    """
+
+    def __init__(self, shape: tuple[int, int], tile_width: int = TILE, least_row_excess: int = 6, threads: int = 1):
+        if not 2 <= tile_width <= TILE or threads < 1:
+            raise ValueError(f"tiles are 2 to {TILE} pixels wide, and there is at least one thread")
+        rows, columns = shape
+        self._tile_width, self._least = tile_width, max(least_row_excess, 1)
+        self._flagged = np.full(shape, 0, np.uint8)
+        self._hot = np.zeros((rows, -(-columns // tile_width)), np.uint8)
+        self._pixels = np.empty((max(rows * columns // 12, 4096), 3), np.intc)
+        self._blobs = np.empty((MOST_BLOBS, 7), np.intc)
+        threads = threads if rows * columns >= SHARED_FROM_PIXELS else 1
+        self._profiles = np.zeros((threads, rows + (rows + columns) // 12 + 16, 2), np.intc)
+        strip = tile_width // 2
+        self._cuts = [min(strip * -(-rows * n // (threads * strip)), rows) for n in range(threads + 1)]
+        self._pool = ThreadPoolExecutor(threads - 1) if threads > 1 else None
+
+    def scan(self, view: View, envelope: Envelope, least_mass: int) -> Scan:
+        """Blobs whose summed excess is under `least_mass` are left out."""
+        if (view.rows, view.columns) != self._flagged.shape:
+            raise ValueError("the frame has changed size")
+        if (view.period_x, view.period_y) != (envelope.columns, envelope.rows):
+            raise ValueError("the view belongs to another exemplar")
+        first_row = int(view.field[0, :, 1].min()) - 1
+        self._profiles.fill(0)
+
+        def run(part: int) -> None:
+            rows = self._cuts[part : part + 2]
+            outputs = (self._flagged, self._hot, first_row, self._profiles[part])
+            _scan.scan(
+                view, envelope.low, envelope.high, HEADROOM, self._tile_width, rows[0], rows[1], self._least, *outputs
+            )
+
+        others = [self._pool.submit(run, part) for part in range(1, len(self._profiles))] if self._pool else []
+        run(0)
+        for part, other in enumerate(others, 1):
+            other.result()
+            self._profiles[0] += self._profiles[part]
+        count, overflow = _scan.group(self._flagged, self._hot, self._tile_width, least_mass, self._pixels, self._blobs)
+        return Scan(self._blobs[:count], self._pixels, overflow, first_row, self._profiles[0])
