@@ -1,41 +1,67 @@
 """Frames, photos and scans as upright sRGB pixels."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
-import PIL.Image
 
 from strikeoff_edge.errors import InputError
+from strikeoff_edge.files.formats import SUFFIXES, open_rasters, signature
+from strikeoff_edge.files.paths import list_files
+from strikeoff_edge.files.raster import Raster
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
+# A3 at 1200 dpi is 278 million.
+MAX_PIXELS = 300_000_000
 
 
 @dataclass(frozen=True)
 class Image:
+    """`pixels` is uint8 (rows, columns, RGB). `dpi` is (x, y), or None when the file does not really say."""
+
     pixels: np.ndarray
     dpi: tuple[float, float] | None
 
 
-def read_image(path: str | Path) -> Image:
-    try:
-        with PIL.Image.open(path) as image:
-            dpi = image.info.get("dpi")
-            return Image(np.array(image.convert("RGB")), dpi and (float(dpi[0]), float(dpi[1])))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from error
+def read_pages(path: str | Path, max_pixels: int = MAX_PIXELS) -> Generator[Image, None, None]:
+    """Each page of a PDF or TIFF, or the one picture of any other file."""
+    path = Path(path)
+    if signature(path) == b"%PDF":
+        from strikeoff_edge.files.pdf import render_pages
+
+        for pixels, dpi in render_pages(path, max_pixels):
+            yield Image(pixels, (dpi, dpi))
+    else:
+        for raster in open_rasters(path, managed=True):
+            raster.check_size(max_pixels)
+            yield Image(_assemble(raster), raster.dpi and raster.swap_if_turned(raster.dpi))
 
 
-def read_pages(path: str | Path) -> Iterator[Image]:
-    yield read_image(path)
+def read_image(path: str | Path, max_pixels: int = MAX_PIXELS) -> Image:
+    """The first page."""
+    with closing(read_pages(path, max_pixels)) as pages:
+        for page in pages:
+            return page
+    raise InputError(f"{path}: the file holds no picture")
+
+
+def _assemble(raster: Raster) -> np.ndarray:
+    pixels, top = np.empty((raster.rows, raster.columns, 3), np.uint8), 0
+    for band in raster.bands():
+        pixels[top : top + len(band)] = band if band.ndim == 3 else cv2.cvtColor(band, cv2.COLOR_GRAY2RGB)
+        top += len(band)
+    return raster.upright(pixels)
 
 
 def list_frames(folder: str | Path) -> list[Path]:
-    if not Path(folder).is_dir():
-        raise InputError(f"{folder}: no such folder")
-    paths = [path for path in Path(folder).iterdir() if path.suffix.lower() in SUFFIXES and path.name[0] != "."]
+    """The folder's pictures in natural order: `frame_2` before `frame_10`."""
+    paths = list_files(Path(folder), SUFFIXES)
     if not paths:
-        raise InputError(f"{folder}: no images in this folder")
-    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(24), path.name.lower()))
+        raise InputError(f"{folder}: no frames in this folder; they may be PNG, JPEG, TIFF or BMP")
+    by_stem: dict[str, Path] = {}
+    for path in paths:
+        if (twin := by_stem.setdefault(path.stem, path)) != path:
+            raise InputError(f"{folder}: {twin.name} and {path.name} are the same frame; keep one kind of file")
+    return paths

@@ -16,6 +16,16 @@ Default = TypeVar("Default")
 _REQUIRED: Any = object()
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+# Thousands that cannot be taken for decimals: 1 234,5 and 1.234,5 and 1,234.5 and 1'234.5.
+_THOUSANDS = re.compile(
+    r"[+-]?[1-9]\d{0,2}(?:([ '’])\d{3}(?:\1\d{3})*(?:[.,]\d+)?|([.,])\d{3}(?:\2\d{3})*(?!\2)[.,]\d+)"
+)
+_ASSIGNMENT = re.compile(
+    r"""^(?P<key>[ \t]*[\w-]+[ \t]*=[ \t]*)(?P<value>"[^"\n]*"|[^"'#\[\n]+)(?=[ \t]*(#|$))""", re.MULTILINE
+)
+_WINDOWS_PATH = re.compile(r'"([A-Za-z]:\\.*|.*\.\w{1,6})"')
+_ESCAPE = re.compile(r"\\(\\|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})")
+_LOOSE_VALUE = re.compile(r"(?!true$|false$)(?i:true|false|yes|no)|[+-]?(\d+,\d+|\.\d+|\d+\.|[\d.,]+ ?mm)")
 
 
 def read_text(path: str | Path) -> str:
@@ -41,6 +51,8 @@ def parse_number(text: str, unit: str = "", decimal_comma: bool = False) -> floa
     `1,250` could be either, so it is refused unless the file is known to use a `decimal_comma`.
     """
     digits = unicodedata.normalize("NFKC", text).replace("−", "-").strip().lower().removesuffix(unit).strip()
+    if grouped := _THOUSANDS.fullmatch(digits):
+        digits, decimal_comma = digits.replace(grouped[1] or grouped[2], ""), True
     if not _NUMBER.fullmatch(digits) or not math.isfinite(value := float(digits.replace(",", "."))):
         raise ValueError(f"{text.strip()[:40]!r} is not a number" + (f" of {unit}" if unit else ""))
     if not decimal_comma and _GROUPED.fullmatch(digits):
@@ -64,7 +76,7 @@ class Table:
             if key not in keys:
                 near = difflib.get_close_matches(key, keys, 1)
                 hint = f"did you mean {near[0]}?" if near else f"the keys here are {', '.join(keys)}"
-                raise self.error(f"unknown key {typed!r}; {hint}")
+                raise self.error(f"unknown key {typed[:40]!r}; {hint}")
             if key in self._values:
                 raise self.error(f"{key} is given twice")
             self._values[key] = value
@@ -170,9 +182,29 @@ class Table:
         return number
 
 
+def _as_meant(line: re.Match[str]) -> str:
+    """A `key = value` line, with a value that TOML would refuse or misread put into quotes that keep it whole."""
+    key, value = line["key"], line["value"].rstrip()
+    if _WINDOWS_PATH.fullmatch(value) and "\\" in _ESCAPE.sub("", value):
+        return key + value.replace("\\", "\\\\")
+    return f'{key}"{value}"' if _LOOSE_VALUE.fullmatch(value) else line[0]
+
+
 def read_toml(path: str | Path, keys: Sequence[str]) -> Table:
     """The file's top table, which may hold only these keys."""
+    text = read_text(path)
     try:
-        return Table(tomllib.loads(read_text(path)), keys, Path(path))
+        return Table(tomllib.loads(_ASSIGNMENT.sub(_as_meant, text.replace("\xa0", " "))), keys, Path(path))
+    except RecursionError as error:
+        raise InputError(f"{path}: brackets are nested too deeply") from error
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: {error}") from error
+        cause, _, place = str(error).partition(" (at ")
+        number = int(found[1]) if (found := re.match(r"line (\d+)", place)) else text.rstrip().count("\n") + 1
+        line = text.split("\n")[number - 1].strip()
+        if "\\" in line:
+            hint = "write paths with / or inside 'single quotes'"
+        elif "overwrite" in cause or "twice" in cause:
+            hint = "it is given twice; a table that repeats needs [[double brackets]]"
+        else:
+            hint = 'write key = value, with text in straight "quotes" and remarks after #'
+        raise InputError(f"{path}: line {number}, {line[:60]!r}: {cause}; {hint}") from error

@@ -12,11 +12,13 @@ from strikeoff_edge.errors import InputError
 from strikeoff_edge.files.images import read_image
 
 MAX_THREADS = 4
+# The largest sensor sold for a Pi has 64 million.
+MAX_FRAME_PIXELS = 70_000_000
 
 
 def _decode(path: Path) -> np.ndarray | InputError:
     try:
-        return read_image(path).pixels
+        return read_image(path, MAX_FRAME_PIXELS).pixels
     except InputError as error:
         return error
 

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from strikeoff_edge.files.raster import Colour
+
 PITCH_MM = 0.2
 # Drawing at twice the resolution of the print gives soft edges, and traps of one drawn pixel.
 OVERSAMPLING = 2
 _FRACTION_BITS = 4
 
-Colour = tuple[int, int, int]
 # How open each screen (from 0) is inside a shape. Two screens make an overprint, none leaves the cloth bare.
 Ink = Mapping[int, float]
 BARE: Ink = {}
@@ -41,12 +42,14 @@ class Design:
 
     def recoloured(self, seed: int) -> "Design":
         """Another colourway on the same screens."""
-        return replace(self, colours=make_colours(np.random.default_rng([seed, 1]), len(self.colours)))
+        rng = np.random.default_rng([seed, 1])
+        hue = colorsys.rgb_to_hsv(*self.colours[0])[0] + rng.uniform(0.2, 0.8)
+        return replace(self, colours=make_colours(rng, len(self.colours), hue))
 
 
-def make_colours(rng: np.random.Generator, count: int) -> tuple[Colour, ...]:
+def make_colours(rng: np.random.Generator, count: int, first_hue: float) -> tuple[Colour, ...]:
     """Distinct paste colours, darkest first, as printers order them."""
-    hues = rng.random() + 0.382 * np.arange(count)
+    hues = first_hue + 0.382 * np.arange(count)
     shades = [
         colorsys.hls_to_rgb(hue % 1, lightness, rng.uniform(0.4, 0.65))
         for hue, lightness in zip(hues, np.linspace(0.27, 0.64, count), strict=True)

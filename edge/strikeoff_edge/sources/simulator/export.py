@@ -26,8 +26,9 @@ def write_job(line: Range, folder: str | Path, separations: bool = True) -> Path
             bits = cv2.resize(film, None, fx=OVERSAMPLING, fy=OVERSAMPLING) > 127
             PIL.Image.fromarray(bits).save(path, compression="group4", dpi=(OVERSAMPLING * dpi,) * 2)
         screens.append({"name": name, "file": path.name})
-    text = format_job(design.name, design.circumference_mm, line.mount.mm_per_pixel, round(line.advance_mm, 1), screens)
-    (folder / "job.toml").write_text(text, encoding="utf-8")
+    job = {"name": design.name, "circumference_mm": design.circumference_mm}
+    camera = {"mm_per_pixel": line.mount.mm_per_pixel, "frame_advance_mm": round(line.advance_mm, 1) or None}
+    (folder / "job.toml").write_text(format_job(job, camera, screens), encoding="utf-8")
     return folder / "job.toml"
 
 

@@ -59,4 +59,6 @@ def make_design(
             body, detail = index % (screens - blotch), int(rng.integers(screens - blotch))
             _motif(art, rng, place, body, detail, family == "tonal" and body % 2 == 0)
     names = [f"colour {screen + 1}" for screen in range(screens)]
-    return art.engrave(f"{family.replace('_', ' ').capitalize()} {seed}", names, make_colours(rng, screens))
+    return art.engrave(
+        f"{family.replace('_', ' ').capitalize()} {seed}", names, make_colours(rng, screens, rng.random())
+    )

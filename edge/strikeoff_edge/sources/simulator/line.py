@@ -136,4 +136,4 @@ class Range:
 def small_range(family: str = "scatter", seed: int = 0, screens: int = 4, **options: Any) -> Range:
     """A range that is quick to teach and inspect: 320 x 240 frames, and one repeat around a 160 mm screen."""
     design = make_design(family, seed, screens, circumference_mm=160, repeats=1)
-    return Range(design, **{"mount": Mount(columns=320, rows=240), "seed": seed} | options)
+    return Range(design, options.pop("mount", Mount(columns=320, rows=240)), seed=seed, **options)

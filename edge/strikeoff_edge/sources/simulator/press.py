@@ -50,7 +50,7 @@ class Press:
                 registers_mm[fault.screen - 1] += fault.register_mm(along_mm)
         return Condition(
             [colours for start_mm, colours in self.colourways if start_mm <= along_mm][-1],
-            tuple(map(tuple, registers_mm.round(6).tolist())),
+            tuple((across, along, diagonal) for across, along, diagonal in registers_mm.round(6).tolist()),
             tuple(fault for fault in acting if fault.kind not in REGISTER_KINDS),
             along_mm if any(fault.kind in _NEVER_THE_SAME for fault in acting) else None,
         )

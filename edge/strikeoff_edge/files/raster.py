@@ -1,0 +1,80 @@
+"""A picture in a file, described by its header and read a band of rows at a time."""
+
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from strikeoff_edge.errors import InputError
+
+# A band of about this many pixels stays in the processor's cache.
+_BAND_PIXELS = 400_000
+# What programs write when they do not know the scale.
+_PLACEHOLDER_DPI = (72, 96)
+_SIGNS_OF_DAMAGE = OSError, ValueError, SyntaxError, EOFError, LookupError, TypeError, struct.error
+
+Colour = tuple[int, int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Raster:
+    """Sizes are as stored, before `orientation` (EXIF, 1 to 8) is applied."""
+
+    path: Path
+    columns: int
+    rows: int
+    dpi: tuple[float, float] | None
+    # Yields uint8 bands from the top, grey (rows, columns) or RGB (rows, columns, 3), transparency made white.
+    bands: Callable[[], Iterator[np.ndarray]]
+    name: str = ""
+    orientation: int = 1
+    is_grey: bool = True
+    palette: tuple[Colour, ...] = ()
+
+    def swap_if_turned(self, pair: tuple) -> tuple:
+        """A stored (x, y) pair as the upright picture has it, or the reverse."""
+        return pair[::-1] if self.orientation >= 5 else pair
+
+    def upright(self, pixels: np.ndarray) -> np.ndarray:
+        if self.orientation >= 5:
+            pixels = cv2.transpose(pixels)
+        flip_code = (None, 1, -1, 0)[(self.orientation - 1) % 4]
+        return pixels if flip_code is None else cv2.flip(pixels, flip_code)
+
+    def check_size(self, max_pixels: int) -> None:
+        check_size(self.path, self.columns, self.rows, max_pixels)
+
+
+def check_size(path: Path, columns: int, rows: int, max_pixels: int) -> None:
+    if columns * rows > max_pixels:
+        limit = f"the limit of {max_pixels // 10**6:,} million"
+        raise InputError(f"{path}: {columns} x {rows} pixels is over {limit}; save it at a lower resolution")
+
+
+def band_spans(columns: int, rows: int) -> Iterator[tuple[int, int]]:
+    """The top and height of each band."""
+    height = max(16, _BAND_PIXELS // columns // 16 * 16)
+    return ((top, min(height, rows - top)) for top in range(0, rows, height))
+
+
+def stated_dpi(x: float, y: float) -> tuple[float, float] | None:
+    """The resolution, if it can be believed. PNG and BMP store whole pixels per metre, which is undone."""
+    x, y = (round(dpi, 0) if abs(dpi - round(dpi, 0)) < 0.02 else dpi for dpi in (float(x), float(y)))
+    return (x, y) if 10 <= x < 20_000 and 10 <= y < 20_000 and not (x == y and x in _PLACEHOLDER_DPI) else None
+
+
+@contextmanager
+def reading(path: Path, *library_errors: type[Exception]) -> Iterator[None]:
+    """Turns whatever a decoder makes of a broken file into one line."""
+    broken: tuple[type[Exception], ...] = _SIGNS_OF_DAMAGE + library_errors
+    try:
+        yield
+    except InputError:
+        raise
+    except broken as error:
+        cause = getattr(error, "strerror", None) or "damaged, cut short or of an unusual kind; copy or save it again"
+        raise InputError(f"{path}: {cause}") from error
