@@ -1,6 +1,7 @@
 """Band findings, the rollers that they point to, and each roller's strength over the weeks."""
 
 import json
+import math
 
 from strikeoff_host.queries.filters import Row, Scope
 
@@ -44,6 +45,22 @@ def rollers(scope: Scope, machine_id: int) -> list[Row]:
     return scope.rows(
         "SELECT * FROM rollers WHERE machine_id = ? ORDER BY removed_s IS NOT NULL, interval_mm, fitted_s", machine_id
     )
+
+
+def fitted_at(rollers: list[Row], time_s: float) -> list[Row]:
+    return [each for each in rollers if (each["fitted_s"] or -math.inf) <= time_s < (each["removed_s"] or math.inf)]
+
+
+def suspects(finding: Row, rollers: list[Row]) -> list[Row]:
+    """The rollers that were fitted at the time and could have made these bands, the likeliest first."""
+    from strikeoff_edge.bands.machine import Roller, rank_rollers
+
+    fitted = {each["name"]: each for each in fitted_at(rollers, finding["time_s"])}
+    if not fitted or (finding["interval_mm"] or 0) <= 0 or finding["source"] == "screens":
+        return []
+    candidates = [Roller(name, each["interval_mm"]) for name, each in fitted.items()]
+    ranked = rank_rollers(candidates, finding["interval_mm"], finding["uncertainty_mm"] or 0.0)
+    return [{**match, "id": fitted[match["name"]]["id"]} for match in ranked]
 
 
 def roller_strength(scope: Scope) -> list[Row]:

@@ -36,6 +36,10 @@ def machines(scope: Scope, kind: str | None = None) -> list[Row]:
     return [{**machine, "priors": json.loads(machine["priors"] or "null")} for machine in found]
 
 
+def one_machine(scope: Scope, machine_id: int) -> Row | None:
+    return next((machine for machine in machines(scope) if machine["id"] == machine_id), None)
+
+
 def latest_run(scope: Scope, unit_id: int) -> Row | None:
     """The unit's open run, or else its last, with its job and screens."""
     runs = scope.rows(

@@ -24,7 +24,7 @@ def metres_by_range(scope: Scope) -> dict[int, tuple[float, float]]:
 
 
 def per_km(amount: float, inspected_m: float) -> float | None:
-    return round(1000 * amount / inspected_m, 2) if inspected_m > 0 else None
+    return round(1000 * amount / inspected_m, 2) if inspected_m >= 1 else None
 
 
 def production(scope: Scope) -> list[Row]:

@@ -1,10 +1,10 @@
 """A machine's rollers, each with the dates between which it was fitted, and the findings that they explain."""
 
-import math
-
 from sqlite_utils import Database
 
+from strikeoff_edge.bands.machine import make_roller
 from strikeoff_edge.errors import InputError
+from strikeoff_host.queries.bands import suspects
 from strikeoff_host.store import rows
 from strikeoff_host.store.shapes import typed_name
 
@@ -49,10 +49,7 @@ def change_roller(
     """Correct a roller's record. The printed interval wins over the diameter, for a roller may slip."""
     machine_id = _machine_of(db, roller_id)
     name = typed_name(name, "the roller a name")
-    if interval_mm is None and diameter_mm is not None:
-        interval_mm = math.pi * diameter_mm
-    if interval_mm is None or not 1 <= interval_mm <= 100_000:
-        raise InputError("Give the roller a diameter or an interval, for a repeat between 1 mm and 100 m")
+    interval_mm = make_roller(name, diameter_mm, interval_mm).interval_mm
     if fitted_s is not None and removed_s is not None and removed_s <= fitted_s:
         raise InputError("A roller must be removed after it was fitted")
     twin = db.execute(
@@ -90,16 +87,3 @@ def match_rollers(db: Database, machine_id: int, finding_id: int | None = None) 
         roller_id = ranked[0]["id"] if ranked else None
         if roller_id != finding["roller_id"]:
             rows.update(db, "band_findings", finding["id"], roller_id=roller_id)
-
-
-def fitted_at(rollers: list[dict], time_s: float) -> list[dict]:
-    return [each for each in rollers if (each["fitted_s"] or -math.inf) <= time_s < (each["removed_s"] or math.inf)]
-
-
-def suspects(finding: dict, rollers: list[dict]) -> list[dict]:
-    """The rollers that were fitted at the time and could have made these bands, the likeliest first."""
-    interval_mm = finding["interval_mm"]
-    if interval_mm is None or finding["source"] == "screens":
-        return []
-    near = [each for each in fitted_at(rollers, finding["time_s"]) if abs(each["interval_mm"] / interval_mm - 1) < 0.04]
-    return sorted(near, key=lambda each: abs(each["interval_mm"] - interval_mm))
