@@ -1,19 +1,25 @@
 """The firmware's store and clock, on Linux."""
 
 import contextlib
+import fcntl
 import os
 import time
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
+
+from strikeoff_edge.whole import sync_path
 
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
 
-def sync_path(path: Path) -> None:
-    """Flush a file, or a folder's list of files, to the disk."""
+@contextlib.contextmanager
+def locked_folder(path: Path) -> Iterator[None]:
+    """Raises BlockingIOError if it is held already. The lock dies with its process."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
     finally:
         os.close(descriptor)
 

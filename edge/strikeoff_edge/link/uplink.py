@@ -1,9 +1,7 @@
 """The unit's link: the firmware's outbox and session, driven by a thread of their own."""
 
 import contextlib
-import fcntl
 import logging
-import os
 import select
 import threading
 import time
@@ -14,7 +12,7 @@ from typing import Any, Self
 
 from strikeoff_edge.errors import InputError
 from strikeoff_edge.link.address import TcpAddress, is_loopback, parse_link, read_key, unit_name
-from strikeoff_edge.link.platform import FolderStore, SystemClock
+from strikeoff_edge.link.platform import FolderStore, SystemClock, locked_folder
 from strikeoff_edge.link.transports import SerialStream, TcpStream, cause_of, connect
 from strikeoff_edge.link.waker import Waker
 from strikeoff_firmware.link import inbox
@@ -41,16 +39,19 @@ class Command:
 class Uplink:
     """Keeps trying for as long as it is open. Any thread may call any method, and none waits for the host."""
 
-    def __init__(self, url: str, unit: str, spool: Path, key_file: Path | None = None, limit_mb: float = 256) -> None:
+    def __init__(self, url: str, unit: str, spool: Path, key_file: Path | None = None, limit_mb: float = 512) -> None:
         self._address, self._unit = parse_link(url), unit_name(unit)
         self._key = read_key(key_file) if key_file else b""
         if isinstance(self._address, TcpAddress) and not is_loopback(self._address.host) and not self._key:
             raise InputError(f"{url}: a link over the network needs a key; make one with `strikeoff key add`")
         self._store = FolderStore(Path(spool) / "outbox")
         with contextlib.ExitStack() as opened:
-            opened.enter_context(_locked(self._store.path))
+            self._store.path.mkdir(parents=True, exist_ok=True)
             try:
+                opened.enter_context(locked_folder(self._store.path))
                 self._outbox = Outbox(self._store, SystemClock(), int(limit_mb * 1e6))
+            except BlockingIOError:
+                raise InputError(f"{spool}: another unit is using this spool; give each its own") from None
             except ValueError as error:
                 raise InputError(f"{spool}: {error}") from error
             self._inbox = inbox.Inbox(self._store)
@@ -205,17 +206,3 @@ class Uplink:
         if problem != self.problem:
             log.log(logging.WARNING if problem else logging.INFO, "%s: %s", self._address, problem or "connected")
         self.connected, self.problem = problem is None, problem
-
-
-@contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"{folder.parent}: another unit is using this spool; give each its own") from None
-        yield
-    finally:
-        os.close(descriptor)

@@ -131,8 +131,12 @@ class Receiver:
         if self._have < arrival.size:
             return None
         self._arrival = None
-        if self._have == arrival.size and self._hash.digest() == arrival.digest:
-            return arrival
-        # If it was resumed, the damage may be in the part that was kept here: the sender should start afresh.
-        self.finish(arrival, p.LATER if self._resumed else p.DAMAGED)
+        sound = self._have == arrival.size and self._hash.digest() == arrival.digest
+        try:
+            if sound and self._store.size(arrival.name) == arrival.size:
+                return arrival
+        except OSError:
+            pass
+        # Unless all of it came just now, and was wrong, the damage may be here: the sender should start afresh.
+        self.finish(arrival, p.LATER if sound or self._resumed else p.DAMAGED)
         return None

@@ -1,0 +1,1 @@
+"""`strikeoff host`: the one writer, and what runs beside it."""

@@ -1,0 +1,1 @@
+"""From the units' links into the database."""
