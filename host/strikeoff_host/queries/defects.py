@@ -78,7 +78,15 @@ def one_defect(scope: Scope, defect_id: int) -> Row | None:
             defect_id,
         )
         screens = "SELECT screen, station, name, swatch FROM run_screens WHERE run_id = ? ORDER BY screen"
-        found["screens"] = scope.rows(screens, run.pop("id"))
+        run_id = run.pop("id")
+        found["screens"] = scope.rows(screens, run_id)
+        in_force = scope.rows(
+            """SELECT json_extract(settings, '$.misfit_mm') AS mm FROM run_settings WHERE run_id = ?1
+               AND time_s <= (SELECT time_s FROM defects WHERE id = ?2) ORDER BY id DESC LIMIT 1""",
+            run_id,
+            defect_id,
+        )
+        found["tolerance_mm"] = in_force[0]["mm"] if in_force else None
         return found | run
     return None
 

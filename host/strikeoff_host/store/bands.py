@@ -22,7 +22,12 @@ _BAND = {
     "synthetic": bool,
     "regions": [str],
 }
-_DETAIL = {"bands": [_BAND], "profile": {"start_mm": float, "step_mm": float, "delta_e": [float]}, "colour": str, "message": str}
+_DETAIL = {
+    "bands": [_BAND],
+    "profile": {"start_mm": float, "step_mm": float, "delta_e": [float]},
+    "colour": str,
+    "message": str,
+}
 
 
 def apply_bands(db: Database, run: Run, event: dict[str, Any], time_s: float) -> None:

@@ -106,7 +106,9 @@ def apply_settings(db: Database, run: Run, event: dict[str, Any], time_s: float)
         mount=json.dumps(fields["mount"]) if fields["mount"] else None,
         changed_by=fields["by"],
     )
-    for screen, station in enumerate(checked(fields["settings"], {"stations": [int]})["stations"] or [], 1):
+    for screen, station in enumerate(
+        checked(fields["settings"], {"stations": [int], "misfit_mm": float})["stations"] or [], 1
+    ):
         db.execute("UPDATE run_screens SET station = ? WHERE run_id = ? AND screen = ?", (station, run.id, screen))
 
 

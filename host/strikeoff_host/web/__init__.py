@@ -1,0 +1,34 @@
+"""The dashboard. It reads the database itself, and hands every change to the one writer."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from flask import Flask
+
+from strikeoff_host.web import context, drawing, errors, guards, links, signin, wording
+from strikeoff_host.web.pages import BLUEPRINTS
+
+# For waitress. The low watermark makes a slow download wait, instead of piling up in memory.
+SERVER_OPTIONS: dict[str, Any] = {
+    "threads": 16,
+    "connection_limit": 400,
+    "max_request_body_size": guards.LARGEST_UPLOAD,
+    "outbuf_high_watermark": 1 << 20,
+    "ident": "strikeoff",
+}
+
+
+def create_app(db: Path, *, bind: str = "127.0.0.1", allowed_hosts: Sequence[str] = (), **settings: Any) -> Flask:
+    """The dashboard for a database. People must sign in unless it can be reached from this computer alone."""
+    app = Flask(__name__)
+    app.config.update(DATABASE=Path(db), **settings)
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    guards.check_host(app, bind, allowed_hosts)
+    signin.install(app, required=not all(map(guards.is_loopback, [bind, *allowed_hosts])))
+    guards.check_posts(app)
+    for part in (context, errors, links, wording, drawing):
+        part.install(app)
+    for blueprint in BLUEPRINTS:
+        app.register_blueprint(blueprint)
+    return app

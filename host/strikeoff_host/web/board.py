@@ -1,0 +1,129 @@
+"""What the live page says about one range: its stations, and the one thing to do now."""
+
+import math
+import time
+from typing import NamedTuple
+
+from strikeoff_edge.settings import Settings
+from strikeoff_host.queries import bands, defects, plant
+from strikeoff_host.queries.filters import Row, Scope
+from strikeoff_host.web.units import Unit
+from strikeoff_host.web.wording import figure, when, words
+
+_SEVERITY = {"fault": 3, "drifting": 2, "ok": 1}
+_MEASURING = ("inspecting", "setup")
+_IDLE = {
+    "stopped": ("Range stopped", "Inspection goes on when the cloth moves."),
+    "blank": ("Unprinted cloth", "Waiting for the print to reach the camera."),
+    "setup": ("Setting up", "Follow the arrows. Nothing is raised until the run starts."),
+    "wash": ("Washing", "The cloth is counted as not inspected."),
+}
+
+
+class Message(NamedTuple):
+    tone: str  # ok, idle, warning, fault or blind
+    title: str
+    action: str
+    defect: Row | None = None
+    finding_id: int | None = None
+
+
+class Board(NamedTuple):
+    range: str
+    units: list[Unit]
+    health: Row  # that of the unit which speaks for the range; empty if all are silent
+    job: str | None
+    messages: list[Message]  # the most pressing first, and never none
+    stations: list[Row]
+    settings: Settings
+    scope: Scope  # narrowed to the range's units
+
+
+def read_board(scope: Scope, snapshot: Row, units: list[Unit]) -> Board:
+    scope = scope._replace(only={"unit": tuple(unit.id for unit in units if unit.id)})
+    lead = max(units, key=lambda unit: (unit.health.get("state") in _MEASURING, not unit.silent))
+    run = plant.latest_run(scope, lead.id) if lead.silent and lead.id else None
+    open_defects = defects.still_open(scope, 24)
+    stations = _stations(units, run["screens"] if run else [], open_defects)
+    chosen = {name: lead.setting(name) for name in ("misfit_mm", "delta_e", "operator_side")}
+    settings = Settings(**{name: value for name, value in chosen.items() if value})
+    messages = _messages(scope, snapshot, units, open_defects, stations) or [_quiet(lead.health["state"], stations)]
+    return Board(lead.range, units, lead.health, (run or lead.health).get("job"), messages, stations, settings, scope)
+
+
+def _stations(units: list[Unit], last_known: list[Row], open_defects: list[Row]) -> list[Row]:
+    """The screens in press order, each as the unit with the worst news sees it. Stale readings are never shown."""
+    seen: dict[int, Row] = {screen["screen"]: {**screen, "state": "unseen"} for screen in last_known}
+    for unit in units:
+        for screen in unit.health.get("screens") or []:
+            if unit.health["state"] not in _MEASURING:
+                screen = {key: screen[key] for key in ("screen", "station", "name", "swatch")} | {"state": "unseen"}
+            seen[screen["screen"]] = max(screen, seen.get(screen["screen"], screen), key=_badness)
+    stations = []
+    for number, screen in seen.items():
+        defect = next((each for each in open_defects if (each["verdict_screen"] or each["screen"]) == number), None)
+        state = "fault" if defect else screen["state"]
+        stations.append({**screen, "station": screen["station"] or number or 0, "state": state, "defect": defect})
+    return sorted(stations, key=lambda screen: screen["station"])
+
+
+def _badness(screen: Row) -> tuple[int, float]:
+    return _SEVERITY.get(screen["state"], 0), math.hypot(*screen.get("offset_mm") or (0, 0))
+
+
+def _messages(scope: Scope, snapshot: Row, units: list[Unit], open_defects: list[Row], stations: list[Row]) -> list:
+    if not snapshot["running"]:
+        return [Message("blind", "Host not running", "Nothing is being received. Start the Strikeoff host.")]
+    blind = [
+        Message("blind", f"{found[0]}: {unit.name}" if len(units) > 1 else found[0], found[1])
+        for unit in units
+        if (found := unit.blindness(scope))
+    ]
+    faults = [
+        Message("fault", words(each["verdict_kind"] or each["kind"]), _remedy(each), each) for each in open_defects
+    ]
+    messages = blind + faults if len(blind) == len(units) else faults + blind
+    if snapshot["problem"]:
+        messages.append(Message("blind", "Records are not being stored", snapshot["problem"]))
+    messages += [
+        Message("warning", "Two units share a name", f"Give the copy of {unit.name} a name of its own.")
+        for unit in units
+        if unit.link.get("twins")
+    ]
+    messages += [_about_bands(finding) for finding in bands.open_findings(scope)]
+    notices = plant.open_notices(scope)
+    messages += [Message("warning", words(notice["code"]), notice["message"] or "") for notice in notices]
+    told = {notice["screen"] for notice in notices}
+    for screen in stations:
+        if screen["state"] in ("fault", "drifting") and not screen["defect"] and screen["screen"] not in told:
+            title = "Drifting" if screen["state"] == "drifting" else "Out of tolerance"
+            messages.append(Message("warning", title, screen["advice"] or f"Watch station {screen['station']}."))
+    for incident in plant.incidents(scope.between(time.time() - 600, math.inf), limit=1):
+        messages.append(Message("warning", f"Link trouble at {when(incident['time'])}", incident["message"]))
+    return messages
+
+
+def _remedy(defect: Row) -> str:
+    """The machine's remedy no longer holds once an operator has corrected its diagnosis."""
+    if defect["verdict"] == "corrected":
+        where = f"station {defect['verdict_station']}" if defect["verdict_station"] else "the cloth"
+        return f"Attend to {where}, as corrected by {defect['verdict_by']}."
+    return str(defect["remedy"] or "Look at the cloth.")
+
+
+def _about_bands(finding: Row) -> Message:
+    suspect = "the screens" if finding["source"] == "screens" else finding["roller"] or "the rollers and the blanket"
+    return Message(
+        "warning", f"Bands every {figure(finding['interval_mm'])} mm", f"Check {suspect}.", None, finding["id"]
+    )
+
+
+def _quiet(state: str, stations: list[Row]) -> Message:
+    if state != "inspecting":
+        return Message("idle", *_IDLE.get(state, (words(state), "The cloth is not being inspected.")))
+    unseen = [str(screen["station"]) for screen in stations if screen["state"] != "ok"]
+    return Message(
+        "ok",
+        "Printing well",
+        f"Nothing to do. Not in view: station {', '.join(unseen)}." if unseen else "Nothing to do.",
+    )

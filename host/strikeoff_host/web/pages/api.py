@@ -1,0 +1,47 @@
+"""Every report as JSON or CSV, streamed."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+
+from flask import Blueprint, Response, abort, current_app, jsonify, request
+from werkzeug.exceptions import ServiceUnavailable
+
+from strikeoff_host.queries import export
+from strikeoff_host.queries.reports import REPORTS
+from strikeoff_host.store.database import open_for_reading
+from strikeoff_host.web.context import database
+
+# A download holds one of the server's threads for as long as it lasts, and the pages need the rest.
+MOST_EXPORTS = 4
+_SHORT_EXPORT_ROWS = 500
+
+blueprint = Blueprint("api", __name__, url_prefix="/api")
+blueprint.record_once(lambda state: state.app.extensions.update(exports=threading.BoundedSemaphore(MOST_EXPORTS)))
+
+
+@blueprint.get("")
+def index() -> Response:
+    return jsonify({name: {"about": each.about, "parameters": each.parameters()} for name, each in REPORTS.items()})
+
+
+@blueprint.get("/<name>")
+@blueprint.get("/<name>.<any(json, csv):form>")
+def report(name: str, form: str = "json") -> Response:
+    if name not in REPORTS:
+        abort(404)
+    with ExitStack() as held:
+        # The answer outlives the request, so it has a connection of its own.
+        rows = REPORTS[name].run(held.enter_context(closing(open_for_reading(database()))), request.args)
+        if isinstance(rows, Iterator) and not 0 < request.args.get("limit", 0, type=int) <= _SHORT_EXPORT_ROWS:
+            exports = current_app.extensions["exports"]
+            if not exports.acquire(timeout=1):
+                raise ServiceUnavailable(f"{MOST_EXPORTS} exports are running. Try again shortly.", retry_after=30)
+            held.callback(exports.release)
+        if form == "csv":
+            attachment = {"Content-Disposition": f'attachment; filename="strikeoff-{name}.csv"'}
+            response = Response(export.as_csv(rows), mimetype="text/csv", headers=attachment)
+        else:
+            response = Response(export.as_json_list(rows), mimetype="application/json")
+        response.call_on_close(held.pop_all().close)
+    return response
