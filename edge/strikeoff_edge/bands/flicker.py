@@ -7,7 +7,9 @@ import numpy as np
 _RAISE_AT, _CLEAR_AT = 0.006**2, 0.004**2  # variance of the relative level
 _STEADY_FRAMES = 6
 _MAINS_RIPPLE_HZ = (100, 120)
-_MESSAGE = "The light flickers, which makes false bands. Use a steady or strobed lamp, or expose for whole mains cycles."
+_MESSAGE = (
+    "The light flickers, which makes false bands. Use a steady or strobed lamp, or expose for whole mains cycles."
+)
 
 
 class Flicker:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from strikeoff_edge.errors import InputError
-from strikeoff_edge.files.typed import parse_number, read_toml
+from strikeoff_edge.files.lists import Row, read_rows
+from strikeoff_edge.files.typed import read_toml
 
 MAX_ROLLERS = 1000
 _LONGEST_MM = 200_000
@@ -55,15 +56,14 @@ def _toml_entries(path: str | Path) -> list[tuple[str, float | None, float | Non
 
 
 def _csv_entries(path: str | Path) -> list[tuple[str, float | None, float | None]]:
-    from strikeoff_edge.files.lists import read_rows
+    return [_csv_entry(row) for row in read_rows(path, ("name",))]
 
-    def size(row: dict[str, str], key: str) -> float | None:
-        try:
-            return parse_number(row[key], "mm") if row.get(key) else None
-        except ValueError as error:
-            raise InputError(f"{path}: {row['name']}: {key}: {error}") from error
 
-    return [(row["name"], size(row, _SIZES[0]), size(row, _SIZES[1])) for row in read_rows(path, ("name",))]
+def _csv_entry(row: Row) -> tuple[str, float | None, float | None]:
+    if not any(key in row for key in _SIZES):
+        raise InputError(f"{row.path}: no column diameter_mm or interval_mm; the heading must name the unit")
+    diameter_mm, interval_mm = (row.number(key, "mm") if row.get(key) else None for key in _SIZES)
+    return row["name"], diameter_mm, interval_mm
 
 
 def rank_rollers(

@@ -7,8 +7,9 @@ strays. Interval, phase, jitter and share are integrated out, so the odds alread
 from math import exp, floor, lgamma, log, pi, sqrt
 
 SHORTEST_MM = 2.0
-_JITTER_WEIGHT = 3  # the prior on jitter counts as this many observed bands
-_INTERVAL_RANGE = 4.0  # natural logs spanned by the intervals one would have believed
+_JITTER_WEIGHT = 4  # the prior on jitter counts as this many observed bands
+_INTERVAL_RANGE = 2.7  # natural logs spanned by the intervals one would have believed, such as 20 to 300 mm
+_DOUBT = {3: 1.5, 4: 0.7}  # a faulty roller seldom leaves so few bands, and chance often does
 
 
 def usual_jitter_mm(interval_mm: float) -> float:
@@ -54,7 +55,7 @@ def _log_fill(printed: int, empty: int) -> float:
     usual = _log_beta(printed + 6, empty + 1.5) - _log_beta(6, 1.5)
     anything = _log_beta(printed + 1, empty + 1)
     top = max(usual, anything)
-    return top + log(0.85 * exp(usual - top) + 0.15 * exp(anything - top))
+    return top + log(0.9 * exp(usual - top) + 0.1 * exp(anything - top))
 
 
 class Lattice:
@@ -101,7 +102,7 @@ class Lattice:
         for slots in self.members:
             if slots:
                 evenness -= log(self.interval * sqrt(len(slots)))
-        return evenness + max(self._log_occupancy(False), self._log_occupancy(True))
+        return evenness + max(self._log_occupancy(False), self._log_occupancy(True)) - _DOUBT.get(self.count, 0)
 
     def _log_occupancy(self, partly: bool) -> float:
         """The odds from which bands and slots are taken: throughout, or `partly`, from first member to last.

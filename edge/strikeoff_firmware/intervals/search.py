@@ -5,7 +5,8 @@ from math import log, sqrt
 from strikeoff_firmware.intervals.chains import grow_chains
 from strikeoff_firmware.intervals.lattice import Lattice, Strip, usual_jitter_mm
 
-CONVINCING_LOG_ODDS = 2.5
+CONVINCING_LOG_ODDS = 0.0  # scattered bands reach it about once in 70 lists, as only the best membership counts
+_FURTHER_LOG_ODDS = 2.0  # a second faulty roller is rarer than a first
 MOST_REPEATS = 4
 _CHAINS_REFINED = 8
 _MOST_MISSING_LISTED = 2000
@@ -35,7 +36,7 @@ def find_repeats(
     repeats: list[Repeat] = []
     while len(repeats) < MOST_REPEATS:
         lattice = _best_lattice(strips, shortest_um / 1000)
-        if lattice is None or lattice.log_odds < least_log_odds:
+        if lattice is None or lattice.log_odds < least_log_odds + (_FURTHER_LOG_ODDS if repeats else 0):
             break
         repeats.append(Repeat(lattice))
         strips = [strip.without(slots) for strip, slots in zip(strips, lattice.members)]
