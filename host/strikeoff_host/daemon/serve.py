@@ -15,6 +15,7 @@ from waitress.server import create_server
 
 from strikeoff_edge.errors import InputError
 from strikeoff_host.web import SERVER_OPTIONS, create_app
+from strikeoff_host.web.priors import keep_delivered
 
 _PROBE_EVERY_S = 20
 _MISSED_PROBES = 3
@@ -25,14 +26,16 @@ def main() -> None:
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     threading.Thread(target=_watch, args=settings["probe"], daemon=True).start()
+    db = Path(settings["db"])
     try:
-        app = create_app(Path(settings["db"]), bind=settings["bind"], allowed_hosts=settings["allowed_hosts"])
+        app = create_app(db, bind=settings["bind"], allowed_hosts=settings["allowed_hosts"])
     except InputError as error:
         print(error)
         sys.exit(1)
     listener = socket.socket(fileno=settings["listener"])
     listener.set_inheritable(False)
     server = create_server(app, sockets=[listener], **SERVER_OPTIONS)
+    threading.Thread(target=keep_delivered, args=(db, threading.Event()), daemon=True).start()
     print("ready", flush=True)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     server.run()
