@@ -68,9 +68,9 @@ def measure(work, path):
 
 
 def report(label, work, path, count=1):
-    """Each in a new process, so that its peak memory is its own."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        wall_s, cpu_s, peak_mb = pool.submit(measure, work, path).result()
+    """The quickest of three runs, each in a new process so that its peak memory is its own."""
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        wall_s, cpu_s, peak_mb = min(pool.map(measure, [work] * 3, [path] * 3))
     print(f"{label:44} {1000 * wall_s / count:8.1f} ms, {1000 * cpu_s / count:8.1f} ms of processor, {peak_mb:4.0f} MB")
 
 

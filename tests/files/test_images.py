@@ -25,7 +25,7 @@ def error(pixels, expected=PIXELS):
 @pytest.mark.parametrize(
     ("name", "mode", "levels"),
     [
-        *((name, "RGB", 0) for name in ("a.png", "A.TIF", "a.bmp", "a.ppm", "a [1].png", "é 空.png")),
+        *((name, "RGB", 0) for name in ("a.png", "A.TIF", "a.bmp", "a.ppm", "a [1].png", "é 空.png", "\udce9.png")),
         *((name, "RGBA", 0) for name in ("a.png", "a.tif", "a.bmp")),
         *((name, "L", 0) for name in ("a.png", "a.tif", "a.bmp")),
         ("a.JPG", "RGB", 1),

@@ -136,6 +136,9 @@ def test_position_lists(save, text):
         ("38.5\nabout 70\n", "line 2: 'about 70' is not a number"),
         ("3B.5\n70\n", "line 1: '3B.5' is not a number"),
         ("38.5 72.1\n", "line 1"),
+        ("position\nNaN\n70\n", "line 2: 'NaN'"),
+        ("position\nnear to 38.5\n70\n", "line 2: 'near to 38.5'"),
+        ("#DIV/0!\n70\n", "line 1: '#DIV/0!'"),
         ("38.5\n1,250\n", "line 2: '1,250' is ambiguous"),
         ("38,5\n1.250\n", "line 2: '1.250' is ambiguous"),
         ("Position (cm)\n3.85\n", "the heading says cm"),
@@ -154,6 +157,7 @@ def test_position_list_mistakes(save, text, cause):
     [
         'name,diameter_mm\n"Rolle, groß",24.5\nfuser,30',
         "\ufeffRollers;;\r\n;;\r\nName;Diameter (mm);\r\nRolle, groß;24,5;\r\n\r\nfuser;30;\r\n",
+        "name;diameter_mm\n;mm\nRolle,\xa0groß;24,5\nfuser;30\nTotal;54,5",
         "DIAMETER MM\tNote\tNAME\n24.5\t\tRolle, groß\n 30 \tnew\t fuser",
     ],
 )

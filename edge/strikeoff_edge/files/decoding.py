@@ -1,5 +1,6 @@
 """Pixels of any depth and colour space, as bands of 8-bit grey or RGB. libvips streams them where it can."""
 
+import os
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -26,7 +27,7 @@ def load_with_vips(path: Path, file_format: str, page: int) -> pyvips.Image:
     # Damage inside JPEG and Group 4 data is only a warning to their decoders, which then make pixels up.
     fail_on = "error" if file_format == "PNG" else "warning"
     load, options = getattr(pyvips.Image, VIPS_FORMATS[file_format]), {"page": page} if page else {}
-    return load(str(path), fail_on=fail_on, access="sequential", unlimited=True, **options)
+    return load(os.fsencode(path), fail_on=fail_on, access="sequential", unlimited=True, **options)
 
 
 def vips_bands(path: Path, load: Callable[[], pyvips.Image], managed: bool) -> Iterator[np.ndarray]:
@@ -63,30 +64,37 @@ def pillow_bands(path: Path, reader: type[ImageFile], page: int) -> Iterator[np.
     with reading(path, *ERRORS), reader(path) as image:
         image.seek(page)
         if image.format == "BMP" and image.tile[0][0] == "raw":
-            pieces = _bmp_pieces(path, image)
+            yield from _bmp_bands(path, image)
         else:
             check_size(path, *image.size, MAX_UNSTREAMED_PIXELS)
-            pieces = (image.crop((0, top, image.width, top + height)) for top, height in band_spans(*image.size))
-        for piece in pieces:
-            if piece.mode.startswith("I"):
-                yield (np.asarray(piece) >> 8).astype(np.uint8)
-            else:
-                mode = "RGBA" if piece.has_transparency_data else "L" if piece.mode in ("1", "L") else "RGB"
-                yield _plain(np.atleast_3d(np.asarray(piece.convert(mode))), is_cmyk=False)
+            for top, height in band_spans(*image.size):
+                yield _from_pillow(image.crop((0, top, image.width, top + height)))
 
 
-def _bmp_pieces(path: Path, image: ImageFile) -> Iterator[PIL.Image.Image]:
+def _bmp_bands(path: Path, image: ImageFile) -> Iterator[np.ndarray]:
     """Pillow would hold a byte for every bit of a whole separation."""
     _, _, offset, layout = image.tile[0]
     assert isinstance(layout, tuple)
-    _, stride, direction = layout
+    packing, stride, direction = layout
     with path.open("rb") as file:
         for top, height in band_spans(*image.size):
             file.seek(offset + stride * (top if direction > 0 else image.height - top - height))
-            piece = PIL.Image.frombytes(image.mode, (image.width, height), file.read(stride * height), "raw", layout)
+            data = file.read(stride * height)
+            if packing == "BGR":
+                stored = np.ndarray((height, image.width, 3), np.uint8, data, strides=(stride, 3, 1))
+                yield cv2.cvtColor(stored, cv2.COLOR_BGR2RGB)[::direction]
+                continue
+            piece = PIL.Image.frombytes(image.mode, (image.width, height), data, "raw", layout)
             if image.mode == "P" and image.palette:
                 piece.putpalette(image.palette.palette, image.palette.rawmode or "RGB")
-            yield piece
+            yield _from_pillow(piece)
+
+
+def _from_pillow(piece: PIL.Image.Image) -> np.ndarray:
+    if piece.mode.startswith("I"):
+        return (np.asarray(piece) >> 8).astype(np.uint8)
+    mode = "RGBA" if piece.has_transparency_data else "L" if piece.mode in ("1", "L") else "RGB"
+    return _plain(np.atleast_3d(np.asarray(piece.convert(mode))), is_cmyk=False)
 
 
 def _plain(samples: np.ndarray, is_cmyk: bool) -> np.ndarray:

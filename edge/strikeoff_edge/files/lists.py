@@ -16,7 +16,8 @@ _UNITS = {"mm", "cm", "m", "um", "μm", "in", "inch", "inches", "px", "pixel", "
 _POSITION = re.compile(r"(band_)?(position|pos|distance)s?(_in)?(_[^\W_]+)?")
 _DATE = re.compile(r"\d{1,4}([-./])\d{1,2}\1\d{2,4}\b")
 # What starts like a number and holds no word is a slip of the finger, not a title.
-_MISTYPED = re.compile(r"[-+.,]?\d(?!.*[^\W\d_]{3})|[OoIl][\d.,]+$")
+_MISTYPED = re.compile(r"[-+.,]?\d(?!.*[^\W\d_]{3})|(?i:[oil][\d.,]+|\w+ \d+[.,]\d+|nan|-?inf|n/a)$")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 
 
 class Row(dict[str, str]):
@@ -45,7 +46,7 @@ def _records(path: str | Path, text: str, delimiter: str) -> Iterator[tuple[int,
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
         for record in reader:
-            cells = [cell.strip() for cell in record]
+            cells = [" ".join(cell.split()) for cell in record]
             while cells and not cells[-1]:
                 cells.pop()
             if cells and not (cells[0].startswith("#") and len(cells) == 1):
@@ -73,12 +74,17 @@ def _settle_decimals(rows: list[Row]) -> list[Row]:
     return rows
 
 
+def _is_furniture(cells: list[str], names: list[str]) -> bool:
+    """The heading again, a row of units, or a total."""
+    return cells == names or ("mm" in cells and set(cells) <= {"mm", ""}) or cells[0] == "total"
+
+
 def _rows_under(path: str | Path, text: str, delimiter: str, heading_line: int, names: list[str]) -> list[Row]:
     if twice := {name for name in names if name and names.count(name) > 1}:
         raise InputError(f"{path}: line {heading_line}: two columns are called {min(twice)}")
     rows = []
     for line, cells in _records(path, text, delimiter):
-        if line > heading_line and [fold_name(cell) for cell in cells] != names:
+        if line > heading_line and not _is_furniture([fold_name(cell) for cell in cells], names):
             rows.append(Row(zip(names, cells + [""] * len(names), strict=False), path, line))
             if len(cells) > len(names):
                 hint = '; put a decimal comma in "quotes", or use points' if delimiter == "," else ""
@@ -103,7 +109,7 @@ def read_numbers(path: str | Path, unit: str = "mm") -> list[float]:
         if len(columns) == 1 and len(set(names) - _UNITS - {""}) > 1:
             _check_unit(path, line, columns[0], unit)
             rows = _rows_under(path, text, delimiter, line, names)
-            if any(sum(map(bool, row.values())) > 1 for row in rows):
+            if not rows or any(sum(map(bool, row.values())) > 1 for row in rows):
                 _check_not_decimal_commas(rows, delimiter, names, columns[0])
                 return [row.number(columns[0], unit) for row in rows]
     return [row.number("", unit) for row in _single_column(path, text, unit)]
@@ -111,7 +117,7 @@ def read_numbers(path: str | Path, unit: str = "mm") -> list[float]:
 
 def _check_not_decimal_commas(rows: list[Row], delimiter: str, names: list[str], column: str) -> None:
     """Under the title "Positions, page 1", 38,5 would read as two cells."""
-    if delimiter == "," and names[1:] and names[0] == column and len(names) == 2:
+    if rows and delimiter == "," and names[0] == column and len(names) == 2:
         cells = [cell for row in rows for cell in row.values() if cell]
         if all(cell.isdigit() for cell in cells):
             raise rows[0].error("the commas could be decimal or divide two columns; use points, or semicolons")
@@ -127,13 +133,17 @@ def _single_column(path: str | Path, text: str, unit: str) -> list[Row]:
     rows: list[Row] = []
     titles: list[tuple[int, str]] = []
     for line, typed in enumerate(text.split("\n"), 1):
-        cell = typed.partition("#")[0].strip().strip(";\t ").rstrip(",").removeprefix(",,").strip("\"' ")
-        if rows or (_MISTYPED.match(cell) and not _DATE.match(cell)):
+        if _SPREADSHEET_ERROR.match(typed):
+            raise InputError(f"{path}: line {line}: {typed.strip()[:40]!r} is not a number")
+        cell = typed.partition("#")[0].strip().strip(";\t ").rstrip(",").strip("\"' ")
+        is_headed = titles and _POSITION.fullmatch(fold_name(titles[-1][1]))
+        is_title = _POSITION.fullmatch(fold_name(cell)) or fold_name(cell) in _UNITS or _DATE.match(cell)
+        if rows or (not is_title and (_MISTYPED.match(cell) or (is_headed and re.search(r"\d[.,]\d", cell)))):
             rows += [Row(iter([("", cell)]), path, line)] if cell else []
         elif cell:
             titles.append((line, cell))
     if titles:
         _check_unit(path, *titles[-1], unit)
-        if not rows and not _POSITION.fullmatch(fold_name(titles[-1][1])):
+        if not rows and not any(_POSITION.fullmatch(fold_name(title)) for _, title in titles):
             raise InputError(f"{path}: no numbers; give one a line, or a table with a position column")
     return _settle_decimals(rows)

@@ -1,6 +1,7 @@
 """Writes a job file, for a folder of separations or from given values."""
 
 import json
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -90,7 +91,7 @@ def _survey(folder: Path, dpi: tuple[float, float] | None, negative: bool) -> tu
     if len(paths) > 2 * MAX_SCREENS:
         raise InputError(f"{folder}: {len(paths)} pictures; a job takes up to {MAX_SCREENS} separations")
     for path in paths:
-        if not path.name.isprintable():
+        if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in path.name):
             raise InputError(f"{folder}: rename {path.name!r}, which has characters that a job file cannot hold")
     films = find_films([ScreenFile("", path, dpi=dpi, negative=negative) for path in paths])
     kept = [film for film in films if len(paths) == 1 or is_one_ink(film.raster)]

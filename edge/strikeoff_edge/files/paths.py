@@ -10,7 +10,7 @@ from strikeoff_edge.errors import InputError
 
 
 def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _natural_key(name: str) -> tuple[list[str | int], str]:

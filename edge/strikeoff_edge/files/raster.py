@@ -11,8 +11,8 @@ import numpy as np
 
 from strikeoff_edge.errors import InputError
 
-# A band of about this many pixels stays in the processor's cache.
-_BAND_PIXELS = 400_000
+# A band of about this many pixels stays in the cache, and the allocator reuses its memory without page faults.
+_BAND_PIXELS = 50_000
 # What programs write when they do not know the scale.
 _PLACEHOLDER_DPI = (72, 96)
 _SIGNS_OF_DAMAGE = OSError, ValueError, SyntaxError, EOFError, LookupError, TypeError, struct.error

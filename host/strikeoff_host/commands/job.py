@@ -57,12 +57,14 @@ def new(folder: Path, force: bool, as_json: bool, **options: Any) -> None:
       strikeoff job new designs/meadow --mm-per-pixel 0.38
     """
     from strikeoff_edge.files.newjob import describe_folder
+    from strikeoff_edge.whole import written_whole
 
     path = folder / "job.toml"
     if path.exists() and not force:
         raise InputError(f"{path}: already there; edit it, or give --force to replace it")
     job = describe_folder(folder, **{key: value for key, value in options.items() if value is not None})
-    path.write_bytes(job.text.encode(errors="replace"))
+    with written_whole(path) as draft:
+        draft.write_bytes(job.text.encode(errors="replace"))
     if as_json:
         print_json({"file": str(path)} | {key: value for key, value in asdict(job).items() if key != "text"})
         return

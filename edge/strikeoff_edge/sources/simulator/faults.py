@@ -14,7 +14,7 @@ _KINDS: dict[str, tuple[str | None, dict[str, Any]]] = {
     "missing": ("II", {}),
     "off_shade": ("II", {"delta_e": 6.0}),
     "scabby": ("II", {"size_mm": 1.0, "strength": 0.2}),
-    "mottled": ("II", {"size_mm": 14.0, "strength": 0.35}),
+    "mottled": ("II", {"size_mm": 14.0, "strength": 0.55}),
     "stick_in": ("II", {"size_mm": 3.0}),
     "streak": ("II", {"size_mm": 2.0, "strength": 0.85}),
     "resist": ("III", {"size_mm": 10.0, "strength": 0.95}),
