@@ -59,6 +59,9 @@ def new(folder: Path, force: bool, as_json: bool, **options: Any) -> None:
     from strikeoff_edge.files.newjob import describe_folder
     from strikeoff_edge.whole import written_whole
 
+    # Click's ranges let "nan" through.
+    if any(value != value for value in options.values()):
+        raise click.UsageError("nan is not a number")
     path = folder / "job.toml"
     if path.exists() and not force:
         raise InputError(f"{path}: already there; edit it, or give --force to replace it")
