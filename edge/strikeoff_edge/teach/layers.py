@@ -7,6 +7,7 @@ import numpy as np
 
 from strikeoff_edge.colour import to_lab
 from strikeoff_edge.teach.colour_names import colour_names
+from strikeoff_edge.teach.sampling import middle, spread_samples
 
 MOST_COLOURS = 24
 _SAMPLES = 6000
@@ -16,6 +17,7 @@ _AXIS_WEIGHTS = np.array([0.7, 1, 1], np.float32)
 _BIN_DELTA_E = 2.5
 _DISTINCT_DELTA_E = 6.0
 _SMALLEST_SHARE = 0.002
+_TAIL_DELTA_E, _TAIL_SHARE = 8.0, 0.02
 # An edge is blurred over about this far to each side.
 _EDGE_REACH_PX = 2.5
 
@@ -50,11 +52,13 @@ def find_colours(image: np.ndarray, valid: np.ndarray | None = None) -> np.ndarr
     """The image's flat colours as uint8 sRGB, the largest area first: the peaks of its colour histogram."""
     samples, roughness = _flat_samples(calm_weave(image), valid)
     places = _perceived(samples)
-    peak_of_sample = _climb_histogram(places)
-    counts = np.bincount(peak_of_sample)
-    peaks = [peak for peak in np.argsort(-counts) if counts[peak] >= _SMALLEST_SHARE * len(samples)]
-    members = [np.flatnonzero(peak_of_sample == peak) for peak in peaks]
-    colours = np.array([_middle(samples[member]) for member in members])
+    members = _peaks(places, _SMALLEST_SHARE * len(places))
+    if len(members) == 1:
+        # Faint thin lines never reach their full colour, so they make a tail on the ground's peak and none of their own.
+        tail = np.flatnonzero(np.linalg.norm(places - middle(places), axis=1) > _TAIL_DELTA_E)
+        members += [tail] if len(tail) >= _TAIL_SHARE * len(places) else []
+    members.sort(key=len, reverse=True)
+    colours = np.array([middle(samples[member]) for member in members])
     calmest = np.array([np.sort(roughness[member])[len(member) // 4] for member in members])
     kept = list(range(len(colours)))
     for index in reversed(range(1, len(colours))):
@@ -95,10 +99,6 @@ def _squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return (first**2).sum(1)[:, None] - 2 * first @ second.T + (second**2).sum(1)
 
 
-def _middle(samples: np.ndarray) -> np.ndarray:
-    return np.sort(samples, 0)[len(samples) // 2].astype(np.float32)
-
-
 def _roughness(smooth: np.ndarray) -> np.ndarray:
     """The range of levels around each pixel, in the channel where it is widest."""
     red, green, blue = cv2.split(cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
@@ -111,13 +111,12 @@ def _flat_samples(smooth: np.ndarray, valid: np.ndarray | None) -> tuple[np.ndar
     calm = roughness <= cv2.blur(roughness, (5, 5))
     if valid is not None and (calm & (valid > 0)).any():
         calm &= valid > 0
-    found = np.flatnonzero(calm)
-    found = found[np.linspace(0, len(found) - 1, min(len(found), _SAMPLES)).astype(int)]
+    found = spread_samples(calm, _SAMPLES)
     return smooth.reshape(-1, 3)[found], roughness.ravel()[found]
 
 
-def _climb_histogram(places: np.ndarray) -> np.ndarray:
-    """For each colour, a number shared by all those that lie on the slopes of one peak."""
+def _peaks(places: np.ndarray, fewest: float) -> list[np.ndarray]:
+    """For each peak of the histogram, the samples that lie on its slopes."""
     cells = np.round(places / _BIN_DELTA_E).astype(np.int64) + 128
     _, bin_of_sample, counts = np.unique(cells @ (1 << 16, 1 << 8, 1), return_inverse=True, return_counts=True)
     centres = np.stack([np.bincount(bin_of_sample, axis) / counts for axis in places.T], 1).astype(np.float32)
@@ -127,7 +126,9 @@ def _climb_histogram(places: np.ndarray) -> np.ndarray:
     uphill = np.where(distances < _DISTINCT_DELTA_E**2, density, 0).argmax(1)
     for _ in range(6):
         uphill = uphill[uphill]
-    return uphill[_squared_distances(centres, centres[fullest]).argmin(1)][bin_of_sample]
+    peak_of_sample = uphill[_squared_distances(centres, centres[fullest]).argmin(1)][bin_of_sample]
+    sizes = np.bincount(peak_of_sample)
+    return [np.flatnonzero(peak_of_sample == peak) for peak in np.flatnonzero(sizes >= min(fewest, sizes.max()))]
 
 
 def _mix(colour: np.ndarray, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,0 +1,1 @@
+"""One photo inspected against another, with no separations."""

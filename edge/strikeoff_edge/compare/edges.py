@@ -1,0 +1,68 @@
+"""How far each edge of the design lies from where the good photo has it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from strikeoff_edge.compare.field import warp
+from strikeoff_edge.teach.layers import colour_slopes, edge_normals, label_colours
+
+REACH_PX = 7
+_SIDE_PX = 3
+_MOST_POINTS = 2500
+_LEAST_CONTRAST_LEVELS = 25
+
+
+@dataclass(frozen=True)
+class Edges:
+    points: np.ndarray  # (n, 2) whole pixels, x and y
+    normals: np.ndarray  # (n, 2), from the first side to the second
+    sides: np.ndarray  # (n, 2) colour numbers, the lower first
+    shifts_px: np.ndarray  # (n,) along the normal: where the suspect has the edge, minus where it should be
+    weights: np.ndarray  # (n,) from 0 to 1: how well the shifted edge matches
+
+
+def measure_edges(reference: np.ndarray, suspect: np.ndarray, seen: np.ndarray, colours: np.ndarray) -> Edges:
+    """Slides the colour profile across each edge of the aligned reference over the suspect. Both are smoothed."""
+    across, along = colour_slopes(reference)
+    clear = cv2.erode(seen, np.ones((2 * _SIDE_PX + 1,) * 2, np.uint8), borderValue=0)  # type: ignore[call-overload]
+    found = np.flatnonzero(cv2.Canny(across, along, 45, 70, L2gradient=True) & clear)
+    rows, columns = np.divmod(found[:: 1 + len(found) // _MOST_POINTS], reference.shape[1])
+    points = np.stack([columns, rows], 1)
+    if not len(points):
+        return Edges(points, np.zeros((0, 2)), points, np.zeros(0), np.zeros(0))
+    normals = edge_normals(across[rows, columns], along[rows, columns])
+    wanted = _profiles(reference, points, normals, _SIDE_PX)
+    shown = _profiles(suspect, points, normals, _SIDE_PX + REACH_PX)
+    ends = _side_colours(wanted)
+    sides = label_colours(ends.astype(np.uint8), colours).T
+    contrast = ((ends[0] - ends[1]) ** 2).sum(1)
+    costs = np.array([_cost(shown[start : start + len(wanted)] - wanted) for start in range(2 * REACH_PX + 1)])
+    costs /= contrast + 1
+    # In hatching the next line matches as well as the right one: the nearer wins.
+    best = (costs + 0.0004 * np.arange(-REACH_PX, REACH_PX + 1)[:, None] ** 2).argmin(0)
+    before, at, after = (costs[np.clip(best + way, 0, 2 * REACH_PX), np.arange(len(best))] for way in (-1, 0, 1))
+    shifts = best - REACH_PX + np.clip(0.5 * (before - after) / np.maximum(before - 2 * at + after, 1e-6), -0.5, 0.5)
+    apart = np.abs(np.subtract(*colours[sides.T], dtype=np.int16)).max(1) > _LEAST_CONTRAST_LEVELS
+    keep = apart & (contrast > _LEAST_CONTRAST_LEVELS**2) & (np.abs(best - REACH_PX) < REACH_PX)
+    way = np.where(sides[:, 0] < sides[:, 1], 1, -1).astype(np.float32)
+    parts = points, normals * way[:, None], np.sort(sides, 1), shifts * way, 1 / (1 + (at / 0.04) ** 2)
+    return Edges(*(part[keep] for part in parts))
+
+
+def _profiles(image: np.ndarray, points: np.ndarray, normals: np.ndarray, reach_px: int) -> np.ndarray:
+    """Colours along each normal, as (steps, points, 3)."""
+    steps = np.arange(-reach_px, reach_px + 1, dtype=np.float32)[:, None, None]
+    return warp(image, points.astype(np.float32) + steps * normals).astype(np.float32)
+
+
+def _side_colours(profiles: np.ndarray) -> np.ndarray:
+    """Where the colour stops changing on each side, which for a thin line is its middle; as (2, points, 3)."""
+    progress = (profiles * (profiles[_SIDE_PX + 1] - profiles[_SIDE_PX - 1])).sum(2)
+    steps = progress[:_SIDE_PX].argmin(0), _SIDE_PX + 1 + progress[_SIDE_PX + 1 :].argmax(0)
+    return profiles[np.array(steps), np.arange(profiles.shape[1])]
+
+
+def _cost(difference: np.ndarray) -> np.ndarray:
+    return (difference * difference).mean(0) @ np.ones(3, np.float32)

@@ -1,0 +1,92 @@
+"""Which marks are spots, which belong to the design's edges, and which are errors of alignment."""
+
+import cv2
+import numpy as np
+
+from strikeoff_edge.compare.defects import gap_px
+from strikeoff_edge.compare.marks import Mark, total_strength
+from strikeoff_edge.compare.overlay import Overlay
+
+# Sound cloth has specks up to about these; they are in tolerances, but for the contrast.
+SPOT_STRENGTH, _SPOT_PEAK, _SPOT_CONTRAST_LEVELS = 3.0, 1.6, 45
+_EDGE_SPOT_STRENGTH = 5.0
+SLIVER_STRENGTH = 9.0
+SAME_SPOT_PX = 8
+_SLIDE_PX, _SURROUND_PX = 14, 8
+
+
+def sort_marks(marks: list[Mark], offset_px: float, overlay: Overlay) -> tuple[list[Mark], list[Mark]]:
+    """Spots, and marks that belong to the design's edges. `offset_px` is the misfit measured, or 0."""
+    marks = [mark for mark in marks if not _misplaced_at_rim(mark, overlay)]
+    near_edges = [mark for mark in marks if _could_be_an_edge(mark, offset_px, overlay)]
+    edge_marks = [mark for mark in near_edges if not _stands_out(mark, near_edges, offset_px > 0)]
+    spots = [mark for mark in marks if mark not in edge_marks and _exceeds_specks(mark)]
+    return [spot for spot in spots if not _slide_explains(spot, overlay)], edge_marks
+
+
+def swaps_colours(marks: list[Mark], overlay: Overlay, one_way: bool) -> bool:
+    """Whether the design's own colours changed places, both ways. Damage only removes dye or adds dirt."""
+    swapped = [mark for mark in marks if mark.thickness_px >= 5 and is_design_colour(mark.shown, mark, overlay)]
+    if one_way:
+        return total_strength(swapped) > 0.7 * total_strength(marks)
+    lighter = [mark for mark in swapped if mark.change.sum() > 0]
+    darker = [mark for mark in swapped if mark.change.sum() <= 0]
+    return min(len(lighter), len(darker)) >= 2 and min(
+        total_strength(lighter), total_strength(darker)
+    ) > 0.35 * total_strength(marks)
+
+
+def is_design_colour(colour: np.ndarray, mark: Mark, overlay: Overlay) -> bool:
+    return bool(np.abs(overlay.colours - colour).max(1).min() < 6 + 0.25 * mark.contrast)
+
+
+def _could_be_an_edge(mark: Mark, offset_px: float, overlay: Overlay) -> bool:
+    if mark.thickness_px >= max(12 if mark.along_edge > 0.7 else 7, 2 * offset_px + 2):
+        return False
+    return mark.beside_edge or (offset_px > 0 and not mark.pale and is_design_colour(mark.shown, mark, overlay))
+
+
+def _stands_out(mark: Mark, near_edges: list[Mark], moved: bool) -> bool:
+    """Whether a mark beside an edge is a spot all the same. A screen out of register leaves many marks alike."""
+    rivals = [
+        other.strength
+        for other in near_edges
+        if gap_px(other.box, mark.box) > SAME_SPOT_PX and other.contrast > mark.contrast / 2
+    ]
+    first, second, *_ = *rivals, 0, 0
+    if mark.contrast < _SPOT_CONTRAST_LEVELS or (moved and not mark.foreign):
+        return False
+    if mark.sliver:
+        return not moved and mark.length_px < 40 and mark.strength > max(SLIVER_STRENGTH, 3 * first)
+    # Slight misfit bares specks of cloth, but makes nothing much darker than the print around.
+    least = SPOT_STRENGTH if mark.foreign and mark.change.max() < -_SPOT_CONTRAST_LEVELS else _EDGE_SPOT_STRENGTH
+    return mark.strength > max(least, 2.5 * second, 1.6 * first * moved)
+
+
+def _exceeds_specks(mark: Mark) -> bool:
+    """A faint mark counts when it is large."""
+    faintness = max(1, _SPOT_PEAK / mark.peak, _SPOT_CONTRAST_LEVELS / max(mark.contrast, 1))
+    return mark.strength >= SPOT_STRENGTH * faintness**3
+
+
+def _misplaced_at_rim(mark: Mark, overlay: Overlay) -> bool:
+    """Where the overlap ends, the field has edges on one side only, and can misplace the design by some pixels."""
+    left, top, right, bottom = np.add(mark.box, (-4, -4, 4, 4))
+    rim = min(left, top) < 0 or np.count_nonzero(overlay.seen[top:bottom, left:right]) < (right - left) * (bottom - top)
+    small = mark.thickness_px < 10 and mark.length_px < 60
+    of_design = mark.beside_edge or mark.contrast < _SPOT_CONTRAST_LEVELS or is_design_colour(mark.shown, mark, overlay)
+    return bool(rim and small and of_design)
+
+
+def _slide_explains(mark: Mark, overlay: Overlay) -> bool:
+    """Whether the mark and its surroundings are sound print that the field put a little to one side."""
+    if mark.length_px > 60 or not is_design_colour(mark.shown, mark, overlay):
+        return False
+
+    def around(image: np.ndarray, margin_px: int) -> np.ndarray:
+        left, top, right, bottom = mark.box
+        return image[max(top - margin_px, 0) : bottom + margin_px, max(left - margin_px, 0) : right + margin_px]
+
+    shown = around(overlay.suspect, _SURROUND_PX)
+    slid = cv2.matchTemplate(around(overlay.reference, _SURROUND_PX + _SLIDE_PX), shown, cv2.TM_SQDIFF).min()
+    return bool(slid < 0.45 * cv2.norm(shown, around(overlay.reference, _SURROUND_PX), cv2.NORM_L2SQR))
