@@ -1,6 +1,7 @@
 """Copies of the database: taken while the host runs, and put back while it does not."""
 
 import contextlib
+import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from pathlib import Path
 from strikeoff_edge.errors import InputError
 from strikeoff_edge.whole import written_whole
 from strikeoff_host.state import StateFolder
-from strikeoff_host.store.database import open_for_reading
+from strikeoff_host.store.database import APPLICATION_ID
 
 _SUFFIXES = ("", "-wal", "-shm")
 
@@ -22,8 +23,10 @@ def back_up(db: Path, target: Path, replace: bool = False) -> None:
         raise InputError(f"{target}: name a file in a folder that exists")
     if target.exists() and not replace:
         raise InputError(f"{target}: exists already; name another file, or add --replace")
-    with _explained(db), contextlib.closing(open_for_reading(db)) as source, written_whole(target) as draft:
-        _copy(source, db, draft)
+    if not db.is_file():
+        raise InputError(f"{db}: no such database")
+    with _explained(db), written_whole(target) as draft:
+        _copy(db, draft)
 
 
 def restore(backup: Path, db: Path) -> Path | None:
@@ -42,26 +45,37 @@ def restore(backup: Path, db: Path) -> Path | None:
         except BlockingIOError:
             raise InputError(f"{db}: the host is running; stop it first") from None
         opened.enter_context(_explained(backup))
-        source = opened.enter_context(contextlib.closing(open_for_reading(backup)))
         with written_whole(state.db) as draft:
-            _copy(source, backup, draft)
+            _copy(backup, draft)
             state.hand_over(draft)
-            with contextlib.closing(Writer(StateFolder(draft))) as writer, writer.transaction():
+            if state.db.exists():
+                shutil.copymode(state.db, draft)
+            try:
+                # This refuses a newer version, and brings an older one up to date.
+                writer = Writer(StateFolder(draft))
+            except InputError as error:
+                raise InputError(str(error).replace(str(draft), str(backup))) from error
+            with contextlib.closing(writer), writer.transaction():
                 message = f"Restored from {backup.name}, dated {taken}. Whatever was stored after that is missing."
                 writer.note(None, "restore", message)
             return _set_aside(state.db)
 
 
-def _copy(source: sqlite3.Connection, source_path: Path, draft: Path) -> None:
+def _copy(original: Path, draft: Path) -> None:
     draft.unlink(missing_ok=True)
     # It holds the users' password hashes.
     draft.touch(mode=0o600)
-    with contextlib.closing(sqlite3.connect(draft)) as copy:
+    with (
+        contextlib.closing(sqlite3.connect(f"{original.resolve().as_uri()}?mode=ro", uri=True)) as source,
+        contextlib.closing(sqlite3.connect(draft)) as copy,
+    ):
+        if source.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
+            raise InputError(f"{original}: not a Strikeoff database")
         # In one step, which reads one snapshot: in several, each write by the host would start it again.
         source.backup(copy)
         copy.execute("PRAGMA journal_mode = DELETE")
         if copy.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-            raise InputError(f"{source_path}: the database is damaged")
+            raise InputError(f"{original}: the database is damaged")
 
 
 def _set_aside(db: Path) -> Path | None:

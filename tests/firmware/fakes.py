@@ -27,45 +27,54 @@ class Clock:
 
 
 class Store:
-    """Past `capacity` bytes, a write stops part way and fails."""
+    """Past `capacity` bytes, a write stops part way and fails. `store[name]` is a file's content."""
 
-    def __init__(self, capacity=1 << 40):
-        self.files, self.capacity, self.syncs = {}, capacity, 0
+    def __init__(self, capacity=None):
+        # In pieces, because growing one string at each append would fragment MicroPython's heap.
+        self._pieces, self.capacity = {}, capacity
+
+    def __getitem__(self, name):
+        if name not in self._pieces:
+            raise OSError(2)
+        self[name] = b"".join(self._pieces[name])
+        return self._pieces[name][0]
+
+    def __setitem__(self, name, data):
+        self._pieces[name] = [data]
 
     def used(self):
-        return sum(len(data) for data in self.files.values())
+        return sum(self.size(name) for name in self._pieces)
+
+    def largest(self):
+        return max(self._pieces, key=self.size)
 
     def names(self):
-        return list(self.files)
+        return list(self._pieces)
 
     def size(self, name):
-        return len(self._file(name))
+        return sum(len(piece) for piece in self._pieces.get(name) or [self[name]])
 
     def read(self, name, offset, limit):
-        return self._file(name)[offset : offset + limit]
+        return self[name][offset : offset + limit]
 
     def append(self, name, data):
-        room = max(self.capacity - self.used(), 0)
-        self.files[name] = self.files.get(name, b"") + data[:room]
+        room = len(data) if self.capacity is None else max(self.capacity - self.used(), 0)
+        self._pieces.setdefault(name, []).append(data[:room])
         if len(data) > room:
             raise OSError(28)
 
     def rename(self, name, new_name):
-        self.files[new_name] = self._file(name)
-        del self.files[name]
+        self[new_name] = self[name]
+        self.remove(name)
 
     def remove(self, name):
-        self.files.pop(name, None)
+        self._pieces.pop(name, None)
 
     def sync(self):
-        self.syncs += 1
+        pass
 
     def clone(self):
         twin = Store(self.capacity)
-        twin.files = dict(self.files)
+        for name in self.names():
+            twin[name] = self[name]
         return twin
-
-    def _file(self, name):
-        if name not in self.files:
-            raise OSError(2)
-        return self.files[name]

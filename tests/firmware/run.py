@@ -1,5 +1,6 @@
 """Runs the firmware's tests where there is no pytest: `micropython tests/firmware/run.py [test_x.py ...]`."""
 
+import gc
 import os
 import sys
 
@@ -12,6 +13,7 @@ def run_file(file):
     outcomes = []
     for name in sorted(dir(module)):
         if name.startswith("test_"):
+            gc.collect()
             try:
                 getattr(module, name)()
                 outcomes.append(True)

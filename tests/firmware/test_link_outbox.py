@@ -3,6 +3,7 @@ import json
 from fakes import Clock, Store, raises
 
 from strikeoff_firmware.link import protocol as p
+from strikeoff_firmware.link.framing import encode
 from strikeoff_firmware.link.outbox import Outbox
 
 
@@ -33,10 +34,6 @@ def fill(outbox, count, start=0):
         outbox.add_event({"n": n, "pad": "x" * 100})
 
 
-def segment_with_data(store):
-    return max(store.files, key=store.size)
-
-
 def test_events_outlive_a_kill_and_go_once_acknowledged():
     store = Store()
     fill(opened(store), 500)
@@ -60,13 +57,24 @@ def test_a_write_torn_at_any_byte_loses_only_itself_and_says_so():
     fill(outbox, 1, 2)
     for cut in range(whole + 2, store.used()):
         torn = store.clone()
-        name = segment_with_data(torn)
-        torn.files[name] = torn.files[name][:cut]
+        name = torn.largest()
+        torn[name] = torn[name][:cut]
         outbox = opened(torn)
         fill(outbox, 1, 3)
         taken = drain(outbox)
         assert numbers(taken) == [0, 1, 3]
         assert losses(taken, "damaged") == 1
+
+
+def test_a_record_with_a_good_checksum_and_no_sense_does_not_jam_the_outbox():
+    for record in (bytes(7) + b"\x02short", bytes(40), b"\xff" * 40):
+        store = Store()
+        fill(opened(store), 1)
+        store.append(store.largest(), encode(record))
+        outbox = opened(store)
+        fill(outbox, 1, 1)
+        taken = drain(outbox)
+        assert numbers(taken) == [0, 1] and losses(taken, "damaged") == 1
 
 
 def test_clones_share_the_identity_of_old_events_and_never_of_new():
@@ -114,8 +122,8 @@ def test_a_damaged_picture_is_counted_and_holds_up_no_other():
     outbox = opened(store)
     outbox.add_picture("run", 1, b"a" * 200)
     outbox.add_picture("run", 2, b"b" * 100)
-    name = segment_with_data(store)
-    store.files[name] = store.files[name][:50]
+    name = store.largest()
+    store[name] = store[name][:50]
     outbox = opened(store)
     assert outbox.pictures.oldest().read(0, 1000) == b"b" * 100
     outbox.report_losses()

@@ -61,8 +61,8 @@ def one_input(host, data):
     link.outbox.add_picture("run", 1, b"jpeg")
     try:
         if mode == 1:
-            for name in link.store.files:
-                link.store.files[name] = b"".join(map(encode, parts)) if "events" in name else body
+            for name in link.store.names():
+                link.store[name] = b"".join(map(encode, parts)) if "events" in name else body
             link.restart_unit()
         elif mode > 3 or len(body) % 2:
             link.wait(0.03)

@@ -39,7 +39,7 @@ def next_command(link):
 def test_a_command_is_done_once_though_its_answer_is_lost(host, link, data):
     order = give(host, data)
     command = next_command(link)
-    assert command.body == {"command": "go"} and link.store.files.get(command.file) == data
+    assert command.body == {"command": "go"} and (command.file and link.store[command.file]) == data
     link.down.queued.clear()
     link.inbox.reply(command, {"roll": 7})
     link.inbox.unsent.clear()
@@ -71,18 +71,18 @@ def test_a_job_resumes_after_a_restart_and_arrives_whole(host, link):
     assert link.inbox.take() == [] and order.outcome()["sent_bytes"] > 150_000
     link.restart_unit()
     command = next_command(link)
-    assert link.store.files[command.file] == JOB
+    assert link.store[command.file] == JOB
     assert link.down.carried < 1.3 * len(JOB)
 
 
 def test_a_kept_part_that_was_damaged_is_fetched_again(host, link):
     give(host, JOB)
     link.until(lambda: link.store.used() > 50_000)
-    name = max(link.store.files, key=link.store.size)
-    link.store.files[name] = bytes(link.store.size(name))
+    name = link.store.largest()
+    link.store[name] = bytes(link.store.size(name))
     link.restart_unit()
     command = next_command(link)
-    assert link.store.files[command.file] == JOB
+    assert link.store[command.file] == JOB
 
 
 def test_a_job_that_fails_its_check_is_never_handed_over(host, link):
@@ -98,7 +98,7 @@ def test_a_job_waits_for_room_on_the_card(host, link):
     assert link.inbox.take() == []
     link.store.capacity = 10**6
     command = next_command(link)
-    assert link.store.files[command.file] == JOB
+    assert link.store[command.file] == JOB
 
 
 def test_a_command_that_has_timed_out_is_never_sent(host, link):

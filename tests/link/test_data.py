@@ -123,3 +123,11 @@ def test_a_clock_set_years_ahead_deletes_nothing(host, monkeypatch):
     later_s = time.time() + 8000 * DAY_S
     monkeypatch.setattr(time, "time", lambda: later_s)
     assert tidy(host) == (1, 1)
+
+
+def test_a_start_with_the_clock_unset_does_not_stall_retention(host, monkeypatch):
+    store_aged(host, [4000])
+    with monkeypatch.context() as unset:
+        unset.setattr(time, "time", lambda: 100.0)
+        assert tidy(host) == (1, 1)
+    assert tidy(host) == (0, 0)

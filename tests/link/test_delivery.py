@@ -67,8 +67,8 @@ def test_a_picture_that_rotted_on_the_card_is_reported_and_not_stored(host):
     link = Link(host)
     link.outbox.add_event(alarm(1))
     link.outbox.add_picture("run", 1, b"jpeg")
-    (name,) = [name for name in link.store.files if name.startswith("picture")]
-    link.store.files[name] = link.store.files[name][:-1] + b"!"
+    (name,) = [name for name in link.store.names() if name.startswith("picture")]
+    link.store[name] = link.store[name][:-1] + b"!"
     link.drain()
     assert host.incidents() == ["torn"] and not host.column("SELECT 1 FROM pictures")
 
@@ -84,6 +84,16 @@ def test_an_event_that_cannot_be_stored_is_quarantined_and_blocks_nothing(host, 
     link.drain()
     assert host.numbers() == [0, 1] and host.incidents() == ["quarantine"]
     assert json.loads(host.column("SELECT payload FROM link_incidents")[0]) == event
+
+
+@pytest.mark.parametrize(
+    "text", [b'{"speed":nan}', b"[]", b'{"a":' + b"[" * 500 + b"]" * 500 + b"}", b"[" * 50000], ids=len
+)
+def test_unreadable_health_is_ignored(host, text):
+    link = Link(host)
+    link.outbox.health = text
+    link.wait(2)
+    assert link.outbox.health is None and host.units.live["unit"].health is None and not link.problems
 
 
 def test_not_a_number_is_stored_as_null(host):
@@ -109,8 +119,8 @@ def test_a_record_that_rotted_is_a_recorded_gap(host):
     link = Link(host)
     for n in range(3):
         link.outbox.add_event(numbered(n))
-    name = max(link.store.files, key=link.store.size)
-    link.store.files[name] = link.store.files[name].replace(b'"start_mm":1', b'"start_mm":7')
+    name = link.store.largest()
+    link.store[name] = link.store[name].replace(b'"start_mm":1', b'"start_mm":7')
     link.restart_unit()
     link.drain()
     assert host.numbers() == [0, 2] and host.incidents() == ["gap", "torn"]

@@ -1,4 +1,4 @@
-"""The unit's link: the firmware's outbox and session, driven by a thread of their own."""
+"""The unit's link: the firmware's outbox and session, driven in the background."""
 
 import contextlib
 import logging
@@ -24,6 +24,7 @@ log = logging.getLogger("strikeoff.link")
 
 _TICK_S = 0.1
 _RETRY_S = 0.5
+_SYNC_CHECK_S = 0.25
 _STUCK_S = 90  # a name lookup with the network down can take a good part of this
 
 
@@ -63,8 +64,9 @@ class Uplink:
         self._stop = threading.Event()
         self._settled = True
         self._turned_s = time.monotonic()
-        self._thread = threading.Thread(target=self._run, name="link", daemon=True)
-        self._thread.start()
+        self._threads = [threading.Thread(target=work, daemon=True) for work in (self._run, self._keep_synced)]
+        for thread in self._threads:
+            thread.start()
 
     def __enter__(self) -> Self:
         return self
@@ -129,8 +131,8 @@ class Uplink:
             return self._outbox.empty()
 
     def check(self) -> None:
-        """Raise if the link's thread has died or is stuck."""
-        if not self._thread.is_alive() or time.monotonic() - self._turned_s > _STUCK_S:
+        """Raise if a thread of the link has died or is stuck."""
+        if not all(thread.is_alive() for thread in self._threads) or time.monotonic() - self._turned_s > _STUCK_S:
             raise RuntimeError("the link has stopped working")
 
     def close(self) -> None:
@@ -142,7 +144,8 @@ class Uplink:
             self._changed.wait_for(lambda: self._settled or not self.connected, timeout=1)
         self._stop.set()
         self._waker.wake()
-        self._thread.join(timeout=5)
+        for thread in self._threads:
+            thread.join(timeout=5)
         with self._opened, self._changed:
             self._outbox.close()
 
@@ -183,22 +186,22 @@ class Uplink:
                     self._settled = session.channel.settled()
                     self._set_problem(None)
                 self._changed.notify_all()
-            self._keep_house()
+            self._turned_s = time.monotonic()
             select.select([stream, self._waker], [stream] if session.unwritten else [], [], _TICK_S)
 
     def _rest(self, error: Exception) -> None:
         self._set_problem(cause_of(error))
-        self._keep_house()
+        self._turned_s = time.monotonic()
         self._stop.wait(_RETRY_S)
 
-    def _keep_house(self) -> None:
-        self._turned_s = time.monotonic()
-        with self._changed:
-            due = self._outbox.sync_due()
-        if due:
-            # Outside the lock: a card can take a second over this, and inspection must not wait.
+    def _keep_synced(self) -> None:
+        """On its own thread, and outside the lock: a card can take seconds, and no alarm may wait for it."""
+        while not self._stop.wait(_SYNC_CHECK_S):
+            with self._changed:
+                due = self._outbox.sync_due()
             try:
-                self._store.sync()
+                if due:
+                    self._store.sync()
             except OSError as error:
                 log.error("%s: %s", self._store.path, cause_of(error))
 

@@ -9,7 +9,7 @@ from os import urandom
 from struct import pack, unpack
 
 from strikeoff_firmware.link.framing import Decoder, encode
-from strikeoff_firmware.link.protocol import MAX_MESSAGE_BYTES, MAX_UNSTORED_BYTES
+from strikeoff_firmware.link.protocol import MAX_JSON_BYTES, MAX_UNSTORED_BYTES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,8 +31,8 @@ class _Segment:
 
 
 class Journal:
-    def __init__(self, store: "Store") -> None:
-        self._store = store
+    def __init__(self, store: "Store", min_body_bytes: int) -> None:
+        self._store, self._min_record_bytes = store, 8 + min_body_bytes
         self._segments: list[_Segment] = []
         self._flight_bytes = 0
         self._unsaved_bytes = 0
@@ -137,12 +137,20 @@ class Journal:
 
     def _load(self, segment: _Segment) -> "list[tuple[int, bytes]]":
         if segment.records is None:
-            decoder = Decoder(MAX_MESSAGE_BYTES)
+            decoder = Decoder(self._min_record_bytes + MAX_JSON_BYTES)
             try:
                 # Failed writes may have left more in the file than was counted.
                 payloads = decoder.feed(self._store.read(segment.name, 0, self._store.size(segment.name)))
             except OSError:
                 payloads, decoder.rejected = [], 1
             self.damaged += decoder.rejected + (1 if decoder.held else 0)
-            segment.records = [(unpack(">Q", payload[:8])[0], payload[8:]) for payload in payloads if len(payload) > 8]
+            bodies = {}
+            for payload in payloads:
+                sequence = unpack(">Q", payload[:8])[0] if len(payload) >= self._min_record_bytes else 0
+                if segment.first <= sequence < segment.first + _SEGMENT_BYTES:
+                    # A write that failed at its last byte leaves a number twice. The later is the one that counted.
+                    bodies[sequence] = payload[8:]
+                else:
+                    self.damaged += 1
+            segment.records = sorted(bodies.items())
         return segment.records

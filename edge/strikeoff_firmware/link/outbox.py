@@ -31,7 +31,7 @@ class Outbox:
         if not markers:
             store.append(_MARKER + _VERSION, b"")
         self.store, self.clock, self.limit_bytes = store, clock, limit_bytes
-        self.journal = Journal(store)
+        self.journal = Journal(store, _STAMP_BYTES)
         self.pictures, self.frames = Shelf(store, "picture"), Shelf(store, "frame")
         self.health: bytes | None = None
         self.view: Parcel | None = None

@@ -67,7 +67,8 @@ class Dashboard:
 
     def _stop(self) -> None:
         with self._process:
-            self._process.terminate()
+            if self._process.stdin:
+                self._process.stdin.close()
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(timeout=5)
             self._process.kill()

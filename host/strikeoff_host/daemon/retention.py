@@ -23,6 +23,7 @@ PASS_EVERY_S = 600
 PICTURES_SAFE_DAYS, HISTORY_SAFE_DAYS = 7, 365
 FILES_DAYS = 7
 _ROWS_A_STEP = 200
+_EARLIEST_SET_CLOCK_S = 1.7e9  # 2023
 
 Prune = Callable[[Database, float, int], int]
 
@@ -93,8 +94,12 @@ class Retention:
         """The time, but catching up with a leap only slowly: a clock set years ahead must not empty the database."""
         stamp = self._state.path / "retention-time"
         now_s = time.time()
-        with contextlib.suppress(FileNotFoundError, ValueError):
-            now_s = min(now_s, float(stamp.read_text()) + 4 * PASS_EVERY_S)
-        with contextlib.suppress(OSError), written_whole(stamp) as draft:
-            draft.write_text(str(now_s))
-        return now_s
+        try:
+            last_s = float(stamp.read_text())
+        except (FileNotFoundError, ValueError):
+            last_s = now_s
+        believed_s = min(now_s, last_s + 4 * PASS_EVERY_S)
+        if believed_s >= max(last_s, _EARLIEST_SET_CLOCK_S):
+            with contextlib.suppress(OSError), written_whole(stamp) as draft:
+                draft.write_text(str(believed_s))
+        return believed_s

@@ -43,7 +43,7 @@ def main() -> None:
 
 def _watch(host: str, port: int) -> None:
     missed = 0
-    # The parent never writes to our input, so it becomes readable only when the parent has gone.
+    # The parent never writes to our input, so it becomes readable only when the parent closes it or dies.
     while missed < _MISSED_PROBES and not select.select([sys.stdin], [], [], _PROBE_EVERY_S)[0]:
         missed = 0 if _answers(host, port) else missed + 1
     # The whole group, so that no teaching is left running.

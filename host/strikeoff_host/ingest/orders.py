@@ -65,6 +65,12 @@ class Orders:
     def open_for(self, unit: str) -> list[Order]:
         return self._open.get(unit, [])
 
+    def answer(self, unit: str, answer: dict[str, Any]) -> None:
+        error = None if answer.get("error") is None else f"{unit}: {answer['error']}"
+        for order in self.open_for(unit):
+            if order.ticket == answer.get("ticket"):
+                self.finish(order, answer.get("result"), error)
+
     def finish(self, order: Order, result: Any = None, error: str | None = None) -> None:
         order.finished, order.result, order.error = True, result, error
         self._open[order.unit] = [other for other in self._open[order.unit] if other is not order]

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+_MAX_DEPTH = 100
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)
 
 
@@ -34,4 +35,16 @@ def read_object(text: bytes) -> dict[str, Any]:
         raise ValueError("nested too deeply") from None
     if not isinstance(value, dict):
         raise ValueError("not a JSON object")
+    # What only just fits the stack here would overflow it wherever it is written out again.
+    if text.count(b"[") + text.count(b"{") > _MAX_DEPTH and _depth(value) > _MAX_DEPTH:
+        raise ValueError("nested too deeply")
     return value
+
+
+def _depth(value: object) -> int:
+    level: list[Any] = [value]
+    depth = 0
+    while level := [each for each in level if isinstance(each, dict | list)]:
+        level = [part for each in level for part in (each.values() if isinstance(each, dict) else each)]
+        depth += 1
+    return depth

@@ -1,5 +1,6 @@
 """The host's end of a session. It gathers records for the writer, and acknowledges them once they are committed."""
 
+import contextlib
 import shutil
 import time
 from collections.abc import Mapping
@@ -106,13 +107,12 @@ class HostSession(Endpoint):
             self.unit.heard_s = self.opened_s
             self._ping()
         elif kind == p.HEALTH and self.unit:
-            self.unit.health, self.unit.health_s = _checked_object(rest), time.monotonic()
+            # Unreadable health shows as health growing old. Ending the session would stop the events too.
+            with contextlib.suppress(ValueError):
+                self.unit.health, self.unit.health_s = read_object(rest), time.monotonic()
         elif kind == p.RESULT:
-            answer = _checked_object(rest)
-            error = None if answer.get("error") is None else f"{self.name}: {answer['error']}"
-            for order in self._units.orders.open_for(self.name):
-                if order.ticket == answer.get("ticket"):
-                    self._units.orders.finish(order, answer.get("result"), error)
+            with contextlib.suppress(ValueError):
+                self._units.orders.answer(self.name, read_object(rest))
         elif kind != p.PING:
             raise p.LinkError("the unit sent a message that it must not")
 
@@ -196,10 +196,3 @@ class HostSession(Endpoint):
         sync_path(self._files.path / arrival.name)
         (self._files.path / arrival.name).replace(folder / file_name(arrival.label["name"]))
         sync_path(folder)
-
-
-def _checked_object(text: bytes) -> dict[str, Any]:
-    try:
-        return read_object(text)
-    except ValueError as error:
-        raise p.LinkError(f"the unit sent malformed JSON: {error}") from error
