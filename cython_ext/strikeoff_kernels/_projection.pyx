@@ -1,11 +1,15 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 
-# Lines are taken a block at a time, so that a page on its side is still read from cache.
 cdef enum:
-    BLOCK = 64
+    STREAMS = 12
 
 
-cdef inline void sum_run(const unsigned char* pixel, Py_ssize_t step, Py_ssize_t channel, Py_ssize_t count,
+cdef inline void take(unsigned int* sums, float* line) noexcept nogil:
+    line[0], line[1], line[2] = sums[0], sums[1], sums[2]
+    sums[0] = sums[1] = sums[2] = 0
+
+
+cdef inline void add_run(const unsigned char* pixel, Py_ssize_t step, Py_ssize_t channel, Py_ssize_t count,
                          const unsigned int* light, unsigned int* sums) noexcept nogil:
     cdef unsigned int red = 0, green = 0, blue = 0
     cdef Py_ssize_t _
@@ -14,24 +18,34 @@ cdef inline void sum_run(const unsigned char* pixel, Py_ssize_t step, Py_ssize_t
         green += light[pixel[channel]]
         blue += light[pixel[2 * channel]]
         pixel += step
-    sums[0], sums[1], sums[2] = red, green, blue
+    sums[0] += red
+    sums[1] += green
+    sums[2] += blue
 
 
 def project(const unsigned char[:, :, :] pixels, const unsigned int[::1] light, Py_ssize_t strip_px,
-            float[:, :, ::1] lines):
-    cdef Py_ssize_t rows = pixels.shape[0], strips = lines.shape[1], first, row, strip, colour
+            float[:, :, ::1] lines, unsigned int[:, ::1] sums):
+    cdef Py_ssize_t rows = pixels.shape[0], strips = lines.shape[1], row, strip, first, count
     cdef Py_ssize_t step = pixels.strides[1], channel = pixels.strides[2]
-    cdef Py_ssize_t block = 1 if abs(step) < abs(pixels.strides[0]) else BLOCK
-    cdef unsigned int sums[3]
+    cdef bint upright = abs(step) < abs(pixels.strides[0])
     with nogil:
-        first = 0
-        while first < rows:
+        if upright:
+            for row in range(rows):
+                for strip in range(strips):
+                    add_run(&pixels[row, strip * strip_px, 0], step, channel, strip_px, &light[0], &sums[0, 0])
+                    take(&sums[0, 0], &lines[row, strip, 0])
+        else:
+            # A page on its side is read a few rows of memory at a time, which the prefetcher can follow.
             for strip in range(strips):
-                for row in range(first, min(first + block, rows)):
-                    sum_run(&pixels[row, strip * strip_px, 0], step, channel, strip_px, &light[0], sums)
-                    for colour in range(3):
-                        lines[row, strip, colour] = sums[colour]
-            first += block
+                first = 0
+                while first < strip_px:
+                    count = min(STREAMS, strip_px - first)
+                    for row in range(rows):
+                        add_run(&pixels[row, strip * strip_px + first, 0], step, channel, count, &light[0],
+                                &sums[row, 0])
+                    first += count
+                for row in range(rows):
+                    take(&sums[row, 0], &lines[row, strip, 0])
 
 
 def descreen(const float[:, ::1] lines, const float[::1] taps, Py_ssize_t every, float[:, ::1] out):

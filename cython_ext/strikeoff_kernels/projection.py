@@ -21,7 +21,8 @@ def project(pixels: np.ndarray, light: np.ndarray, strip_px: int, blur_px: float
     if not (1 <= strip_px <= min(columns, _WIDEST_STRIP_PX) and rows and every >= 1 and blur_px > 0):
         raise ValueError("the strip must fit the image, and the blur and step be positive")
     lines = np.empty((rows, columns // strip_px, 3), np.float32)
-    _projection.project(pixels, np.round(light * _FULL_SCALE).astype(np.uint32), strip_px, lines)
+    table = np.round(light * _FULL_SCALE).astype(np.uint32)
+    _projection.project(pixels, table, strip_px, lines, np.zeros((rows, 3), np.uint32))
     reach = int(3 * blur_px + 0.5)
     taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / blur_px) ** 2)
     taps /= taps.sum() * strip_px * _FULL_SCALE

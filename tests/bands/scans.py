@@ -28,7 +28,7 @@ def roller(interval_mm, first_mm=25.0, missing=(), last_mm=275, **looks):
 def scan(
     flaws=(), toner="black", dpi=120, skew_deg=0.0, furniture=True, lid=None, screen=None, size_mm=(210, 297), seed=0
 ):
-    """RGB pixels. `furniture` is fiducials and a bar code, `lid` the scanner's grey, `screen` (lines an inch, degrees)."""
+    """RGB pixels. `furniture` is fiducials and a bar code, `lid` the scanner's grey, `screen` (lpi, degrees)."""
     rng = np.random.default_rng(seed)
     dpi_x, dpi_y = np.broadcast_to(dpi, 2)
     width, height = size_mm

@@ -94,12 +94,14 @@ def test_bands_on_one_side_point_to_a_bearing(side, depth):
 
 def test_very_strong_bands_neither_hide_weak_ones_nor_pass_for_margins():
     flaws = [Flaw(40, -0.6, 3), Flaw(200, 0.6, 4), *roller(50, depth=0.03)]
-    assert places(report(scan(flaws))) == pytest.approx(sorted(flaw.position_mm for flaw in flaws), abs=0.3)
+    assert places(report(scan(flaws, skew_deg=1.7))) == pytest.approx(
+        sorted(flaw.position_mm for flaw in flaws), abs=0.3
+    )
 
 
 def test_two_rollers_show_on_one_page():
     found = report(scan(roller(34) + roller(47, first_mm=35, width_mm=2)))
-    assert [repeat["interval_mm"] for repeat in found["repeats"]] == pytest.approx([34, 47], abs=0.1)
+    assert sorted(repeat["interval_mm"] for repeat in found["repeats"]) == pytest.approx([34, 47], abs=0.1)
 
 
 def test_a_flaw_that_prints_light_beside_dark_is_one_repeat():

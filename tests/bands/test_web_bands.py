@@ -1,5 +1,5 @@
 import json
-import tracemalloc
+import pickle
 
 import numpy as np
 import pytest
@@ -128,10 +128,8 @@ def test_frames_of_any_length_and_place_are_taken():
 def test_memory_stays_bounded():
     lap = list(frames(23_000, marks(230, 10, 23_000) + strays(20, 23_000)))
     web, sizes = WebBands(640, 320), []
-    tracemalloc.start()
     for number in range(24):
         for start_mm, *rest in lap:
             web.feed(start_mm + 23_000 * number, *rest)
-        sizes.append(tracemalloc.get_traced_memory()[0])
-    tracemalloc.stop()
-    assert max(sizes[12:]) < max(sizes[:12]) + 100_000
+        sizes.append(len(pickle.dumps(web)))
+    assert max(sizes[12:]) < max(sizes[:12]) + 2000

@@ -43,6 +43,7 @@ def test_any_number_of_bands_may_be_missing():
 def test_halves_and_doubles_are_settled():
     assert intervals_mm(Dice(3).marks(30000, (0, 2, 3, 4, 6, 7, 8))) == [30]
     assert intervals_mm(Dice(4).marks(60000, range(7)) + [39000]) == [60]
+    assert intervals_mm([10500, 44500, 61500, 78500, 112500, 146500]) == [34]
 
 
 def test_two_rollers_are_found_at_once():

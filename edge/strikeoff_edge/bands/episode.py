@@ -5,12 +5,13 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
-from strikeoff_edge.bands.marks import Mark
+from strikeoff_edge.bands.marks import Mark, Marks, find_chains
 from strikeoff_firmware.intervals.lattice import Lattice, Strip
 
 DELTA_E_PER_CHANGE = 60  # L* for a relative change of sRGB level, on a mid-tone
 _MARKS_FITTED = 48
 _MARKS_SHOWN = 12
+_SETTLED_MARKS = 20
 _GONE_ODDS = 1e-4
 _LEAST_SLOTS_TO_CLEAR = 8
 
@@ -20,15 +21,32 @@ class Episode:
         self.id: int | None = None  # none until it is reported
         self.source = "roller"
         self.light = marks[0].change > 0
+        self.reported_mm = 0.0
+        self.judged_count = 0  # its marks when its source was last decided
+        self._start(marks, interval_mm)
+
+    def _start(self, marks: list[Mark], interval_mm: float) -> None:
         self.start_mm = marks[0].position_mm
         self.interval_mm = interval_mm
         self.count = 0
-        self.reported_mm = 0.0
         self.marks: deque[Mark] = deque(maxlen=_MARKS_FITTED)
         self._slots: deque[int] = deque(maxlen=_MARKS_FITTED)
         for mark in marks:
             self._append(mark)
         self.refit()
+        self._reviewed = self.count
+
+    def review(self, spare: Marks, spans: Iterable[tuple[int, int]]) -> None:
+        """Searches again while marks are few: the first handful can suggest half or twice the true interval."""
+        if self._reviewed >= _SETTLED_MARKS or self.count == self._reviewed:
+            return
+        self._reviewed = self.count
+        own = set(self.marks)
+        for interval_mm, members in find_chains([*self.marks, *spare.recent], spans):
+            if 2 * len(own.intersection(members)) > len(own):
+                spare.remove(members)
+                self._start(members, interval_mm)
+                return
 
     def _append(self, mark: Mark) -> None:
         turns = round((mark.position_mm - self.marks[-1].position_mm) / self.interval_mm) if self.marks else 0

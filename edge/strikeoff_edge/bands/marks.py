@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from strikeoff_firmware.intervals.lattice import Strip, usual_jitter_mm
-from strikeoff_firmware.intervals.search import Repeat, find_repeats
+from strikeoff_firmware.intervals.search import find_repeats
 
 SHORTEST_INTERVAL_MM = 30
 LEAST_MARKS = 5
@@ -38,12 +38,12 @@ class Marks:
         self._fresh += 1
 
     def remove(self, marks: Iterable[Mark]) -> None:
-        for mark in marks:
+        for mark in set(marks).intersection(self.recent):
             self.recent.remove(mark)
         self._searched_surprise = 0.0
 
-    def search(self, spans: Iterable[tuple[int, int]]) -> list[tuple[Repeat, list[Mark]]]:
-        """Each repeat that beats chance, with its marks. `spans` is the cloth inspected, in millimetres."""
+    def search(self, spans: Iterable[tuple[int, int]]) -> list[tuple[float, list[Mark]]]:
+        """As `find_chains`, but only when new marks make it worth the time."""
         if len(self.recent) < LEAST_MARKS or not self._fresh:
             return []
         marks = list(self.recent)
@@ -56,12 +56,21 @@ class Marks:
             return []
         self._searches += 1
         self._searched_surprise = surprise
-        since = marks[0].position_mm - SHORTEST_INTERVAL_MM
-        spans_um = [(round(1000 * max(start, since)), 1000 * end) for start, end in spans if end > since]
-        strip = Strip([round(1000 * mark.position_mm) for mark in marks], spans_um)
-        repeats = find_repeats([strip], _LEAST_LOG_ODDS + caution, 1000 * SHORTEST_INTERVAL_MM)
-        found = [(repeat, [marks[index] for index in repeat.members[0]]) for repeat in repeats]
-        return [(repeat, members) for repeat, members in found if len(members) >= LEAST_MARKS]
+        return find_chains(marks, spans, caution)
+
+
+def find_chains(
+    marks: list[Mark], spans: Iterable[tuple[int, int]], caution: float = 0
+) -> list[tuple[float, list[Mark]]]:
+    """The interval and marks of each repeat that beats chance. `spans` is the cloth inspected, in millimetres."""
+    since = min(marks).position_mm - SHORTEST_INTERVAL_MM
+    spans_um = [(round(1000 * max(start, since)), 1000 * end) for start, end in spans if end > since]
+    strip = Strip([round(1000 * mark.position_mm) for mark in marks], spans_um)
+    return [
+        (repeat.interval_um / 1000, [marks[index] for index in repeat.members[0]])
+        for repeat in find_repeats([strip], _LEAST_LOG_ODDS + caution, 1000 * SHORTEST_INTERVAL_MM)
+        if len(repeat.members[0]) >= LEAST_MARKS
+    ]
 
 
 def _spacing_surprise(positions: np.ndarray) -> float:

@@ -7,6 +7,7 @@ from strikeoff_edge.errors import InputError
 
 _CELL_MM = 0.7
 _EDGE_MM = 1.5
+_LID_MM = 15
 _LEAST_AREA_MM = 25
 _MOST_GRAIN = 6.0  # median delta E of a flat tone's cells from the tone
 _MARK_DELTA_E = 7.0
@@ -53,8 +54,13 @@ def find_tone_area(lab: np.ndarray, cell_mm: float, strip_mm: float) -> tuple[sl
 def _extent(flat: np.ndarray, step_mm: float) -> slice:
     """From the first to the last sustained run of tone, less its blurred edges.
 
-    A thin run is no tone: the blur between paper and a dark scanner lid passes through every grey.
+    A scanner's lid can be as grey as the tone, and its blurred edge passes through every grey. So a thin run does
+    not count, nor a short one at the rim of the scan.
     """
+    flat = flat.copy()
+    for inward in (flat, flat[::-1]):
+        if (rim := int(inward.argmin())) * step_mm < _LID_MM:
+            inward[:rim] = False
     run, edge = max(round(4 / step_mm), 2), int(np.ceil(_EDGE_MM / step_mm))
     starts = np.flatnonzero(np.convolve(flat, np.ones(run), "valid") == run)
     if not len(starts) or (starts[-1] + run - starts[0] - 2 * edge) * step_mm < _LEAST_AREA_MM:
@@ -72,18 +78,26 @@ def find_marks(lab: np.ndarray, cell_mm: float) -> np.ndarray:
     excess -= _middle(excess, 2)
     size = _size(excess)
     limit = max(_MARK_DELTA_E, 5 * float(np.median(size[::4])))
-    steps = np.pad(_size(np.diff(excess, axis=2)) > 0.6 * limit, ((0, 0), (1, 1)))
+    roughness = _size(np.diff(excess, axis=2))
+    steps = np.pad(roughness > 0.6 * limit, ((0, 0), (1, 1)))
     odd = np.pad(size > limit, ((0, 0), (0, 1)))
     runs = np.cumsum(~odd).reshape(odd.shape)[:, :-1]
     odd = odd[:, :-1]
     lengths = np.bincount(runs[odd], minlength=runs[-1, -1] + 1)
     sharp = np.bincount(runs[odd & (steps[:, 1:] | steps[:, :-1])], minlength=len(lengths))
     is_mark = (sharp > 0) & ((lengths < lab.shape[2] / 4) | (sharp > 4))
-    marked = odd & is_mark[runs]
+    marked = (odd & is_mark[runs]) | _lettering(roughness)
     marked = _grown(_grown(marked, 1.4 / cell_mm, 0), 1, 1)
     if marked.mean() > _MOST_MARKED:
         raise InputError(f"not a flat-tone page: text or pictures cover {marked.mean():.0%} of it; {_ADVICE}")
     return marked
+
+
+def _lettering(roughness: np.ndarray) -> np.ndarray:
+    """Cells amid many steps across the page. A full line of text passes for a band in every other way."""
+    smooth = min(float(np.percentile(roughness[::4], 25)), 1.0)
+    rough = np.pad(roughness > 2 + 4 * smooth, ((0, 0), (5, 4))).cumsum(1)
+    return rough[:, 8:] - rough[:, :-8] >= 4
 
 
 def _grown(mask: np.ndarray, cells: float, axis: int) -> np.ndarray:

@@ -86,7 +86,7 @@ def measure_file(path: str | Path, dpi: float | None, direction: str, visibility
     """Every page of a scan. `dpi` overrides the file's own."""
     number = 0
     for image in read_pages(path):
-        number += 1
+        number += 1  # noqa: SIM113 (enumerate would hold on to the pixels)
         try:
             if number > MAX_PAGES:
                 raise InputError(f"a file may hold at most {MAX_PAGES} pages; split it")

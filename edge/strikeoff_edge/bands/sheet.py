@@ -44,7 +44,7 @@ def prepare_sheet(pixels: np.ndarray, dpi: tuple[float, float]) -> Sheet:
     line_mm, strip_mm = every * down_mm, strip_px * across_mm
     skew = measure_skew(light, line_mm, strip_mm)
     from_middle_mm = (np.arange(light.shape[1]) + 0.5) * strip_mm - width_mm / 2
-    light = _straighten(light, np.round(skew * from_middle_mm / line_mm).astype(int))
+    light = _straighten(light, skew * from_middle_mm / line_mm)
     lab, lines_a_cell = coarse_lab(light, line_mm)
     rows, strips, tone_lab = find_tone_area(lab, lines_a_cell * line_mm, strip_mm)
     marked = find_marks(lab[:, rows, strips], lines_a_cell * line_mm).repeat(lines_a_cell, 0)
@@ -70,9 +70,13 @@ def measure_skew(light: np.ndarray, line_mm: float, strip_mm: float) -> float:
 
 
 def _straighten(light: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-    """Slides each run of strips by its number of lines, in place, repeating the line at the end."""
-    for shift in np.unique(shifts[shifts != 0]):
-        strips = np.flatnonzero(shifts == shift)
-        run = light[:, strips[0] : strips[-1] + 1]
-        run[:] = run[np.clip(np.arange(len(light)) + shift, 0, len(light) - 1)]
+    """Slides each strip up by its number of lines, whole or not, repeating the line at the end."""
+    reach, lines = int(np.abs(shifts).max()) + 1, len(light)
+    padded = np.pad(light, ((reach, reach), (0, 0), (0, 0)), "edge").reshape(lines + 2 * reach, -1)
+    whole, part = np.divmod(np.repeat(shifts + reach, 3).astype(np.float32), 1)
+    straight = light.reshape(lines, -1)
+    for top in np.unique(whole).astype(int):
+        first, last = np.flatnonzero(whole == top)[[0, -1]]
+        run = padded[top : top + lines + 1, first : last + 1]
+        straight[:, first : last + 1] = run[:-1] + part[first : last + 1] * (run[1:] - run[:-1])
     return light

@@ -47,7 +47,7 @@ class WebBands:
     @property
     def interval_mm(self) -> float | None:
         """The interval of the repeat that marked the cloth most often, or None if none beat chance."""
-        return self._longest and round(self._longest.interval_mm, 2)
+        return round(self._longest.interval_mm, 2) if self._longest else None
 
     def feed(
         self, start_mm: float, step_mm: float, residual: np.ndarray, weight: np.ndarray, time_s: float | None = None
@@ -136,29 +136,33 @@ class WebBands:
             if gone:
                 self._episodes.remove(episode)
             if episode.id is not None:
-                if self._longest is None or episode.count > self._longest.count:
-                    self._longest = episode
-                if gone or self._judged_mm >= episode.reported_mm + _UPDATE_EVERY_MM:
+                before_mm = episode.interval_mm
+                episode.review(self._marks[episode.light], self._spans)
+                revised = abs(episode.interval_mm / before_mm - 1) > 0.1
+                if revised:
+                    episode.source = self._source(episode) or episode.source
+                if gone or revised or self._judged_mm >= episode.reported_mm + _UPDATE_EVERY_MM:
                     events.append(self._event(episode, "cleared" if gone else "updated"))
         return events
 
     def _discover(self) -> list[Event]:
         """Opens an episode for each new repeat. Those that are no roller stay silent, but soak up their marks."""
-        new = []
         for marks in self._marks.values():
-            for repeat, members in marks.search(self._spans):
+            for interval_mm, members in marks.search(self._spans):
                 if len(self._episodes) < _MOST_EPISODES:
                     marks.remove(members)
-                    new.append(Episode(members, repeat.interval_um / 1000))
-                    self._episodes.append(new[-1])
+                    self._episodes.append(Episode(members, interval_mm))
         events = []
-        for episode in new:
-            if source := self._source(episode):
-                self._reported += 1
-                episode.id, episode.source = self._reported, source
-                if self._longest is None or episode.count > self._longest.count:
-                    self._longest = episode
-                events.append(self._event(episode, "raised"))
+        for episode in self._episodes:
+            # A sharper interval may yet set a silent one apart from the design's repeat.
+            if episode.id is None and episode.count >= 2 * episode.judged_count:
+                episode.judged_count = episode.count
+                if source := self._source(episode):
+                    self._reported += 1
+                    episode.id, episode.source = self._reported, source
+                    events.append(self._event(episode, "raised"))
+            if episode.id is not None and (self._longest is None or episode.count > self._longest.count):
+                self._longest = episode
         return events
 
     def _source(self, episode: Episode) -> str | None:
@@ -190,4 +194,4 @@ def _divides(episode: Episode, length_mm: float, slack: float = 0.0002) -> int:
     """How many of the episode's intervals make up this length, or 0 if no whole number does."""
     times = round(length_mm / episode.interval_mm)
     error_mm = abs(episode.interval_mm - length_mm / max(times, 1))
-    return times if error_mm <= episode.uncertainty_mm + slack * episode.interval_mm else 0
+    return times if error_mm <= 1.5 * episode.uncertainty_mm + slack * episode.interval_mm else 0

@@ -8,6 +8,7 @@ from math import exp, floor, lgamma, log, pi, sqrt
 
 SHORTEST_MM = 2.0
 _JITTER_WEIGHT = 4  # the prior on jitter counts as this many observed bands
+_SLIPPING = 3  # a slipping roller has this many times the usual jitter
 _INTERVAL_RANGE = 2.7  # natural logs spanned by the intervals one would have believed, such as 20 to 300 mm
 _DOUBT = {3: 1.5, 4: 0.7}  # a faulty roller seldom leaves so few bands, and chance often does
 
@@ -50,12 +51,14 @@ def _log_beta(first: float, second: float) -> float:
     return lgamma(first) + lgamma(second) - lgamma(first + second)
 
 
+def _log_mixture(usual: float, rare: float) -> float:
+    top = max(usual, rare)
+    return top + log(0.88 * exp(usual - top) + 0.12 * exp(rare - top))
+
+
 def _log_fill(printed: int, empty: int) -> float:
     """Most rollers mark on most turns, but any share is possible."""
-    usual = _log_beta(printed + 6, empty + 1.5) - _log_beta(6, 1.5)
-    anything = _log_beta(printed + 1, empty + 1)
-    top = max(usual, anything)
-    return top + log(0.9 * exp(usual - top) + 0.1 * exp(anything - top))
+    return _log_mixture(_log_beta(printed + 6, empty + 1.5) - _log_beta(6, 1.5), _log_beta(printed + 1, empty + 1))
 
 
 class Lattice:
@@ -77,9 +80,9 @@ class Lattice:
         self.interval = product / spread if spread else 0.0
         self.phases = [mean_at - self.interval * mean_slot for mean_slot, mean_at in self.centres]
         self.freedom = self.count - 1 - len([slots for slots in members if slots])
-        self.prior_squares = _JITTER_WEIGHT * usual_jitter_mm(self.interval) ** 2
-        self.squares = self.prior_squares + sum([error * error for error, _, _ in self.errors()])
-        self.jitter = sqrt(self.squares / (_JITTER_WEIGHT + max(self.freedom, 0)))
+        self.squares = sum([error * error for error, _, _ in self.errors()])
+        prior_squares = _JITTER_WEIGHT * usual_jitter_mm(self.interval) ** 2
+        self.jitter = sqrt((prior_squares + self.squares) / (_JITTER_WEIGHT + max(self.freedom, 0)))
         self.log_odds = self._log_odds() if self.interval >= SHORTEST_MM and self.freedom > 0 else -1e9
 
     def errors(self) -> "list[tuple[float, int, int]]":
@@ -95,14 +98,19 @@ class Lattice:
         return (1.96 + 3 / (_JITTER_WEIGHT + self.freedom)) * self.jitter / sqrt(self.spread)
 
     def _log_odds(self) -> float:
-        half = (_JITTER_WEIGHT + self.freedom) / 2
-        evenness = lgamma(half) - lgamma(_JITTER_WEIGHT / 2) - self.freedom / 2 * log(pi)
-        evenness += _JITTER_WEIGHT / 2 * log(self.prior_squares) - half * log(self.squares)
+        usual_mm = usual_jitter_mm(self.interval)
+        evenness = _log_mixture(self._log_evenness(usual_mm), self._log_evenness(_SLIPPING * usual_mm))
         evenness -= log(self.interval * _INTERVAL_RANGE * sqrt(self.spread))
         for slots in self.members:
             if slots:
                 evenness -= log(self.interval * sqrt(len(slots)))
         return evenness + max(self._log_occupancy(False), self._log_occupancy(True)) - _DOUBT.get(self.count, 0)
+
+    def _log_evenness(self, jitter_mm: float) -> float:
+        """The density of the members' errors, when the jitter is only known to be about this."""
+        prior_squares, half = _JITTER_WEIGHT * jitter_mm * jitter_mm, (_JITTER_WEIGHT + self.freedom) / 2
+        scale = lgamma(half) - lgamma(_JITTER_WEIGHT / 2) - self.freedom / 2 * log(pi)
+        return scale + _JITTER_WEIGHT / 2 * log(prior_squares) - half * log(prior_squares + self.squares)
 
     def _log_occupancy(self, partly: bool) -> float:
         """The odds from which bands and slots are taken: throughout, or `partly`, from first member to last.
