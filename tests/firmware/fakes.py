@@ -34,10 +34,7 @@ class Store:
         self._pieces, self.capacity = {}, capacity
 
     def __getitem__(self, name):
-        if name not in self._pieces:
-            raise OSError(2)
-        self[name] = b"".join(self._pieces[name])
-        return self._pieces[name][0]
+        return b"".join(self._file(name))
 
     def __setitem__(self, name, data):
         self._pieces[name] = [data]
@@ -52,10 +49,15 @@ class Store:
         return list(self._pieces)
 
     def size(self, name):
-        return sum(len(piece) for piece in self._pieces.get(name) or [self[name]])
+        return sum(len(piece) for piece in self._file(name))
 
     def read(self, name, offset, limit):
-        return self[name][offset : offset + limit]
+        found = []
+        for piece in self._file(name):
+            if -limit < offset < len(piece):
+                found.append(piece[max(offset, 0) : offset + limit])
+            offset -= len(piece)
+        return b"".join(found)
 
     def append(self, name, data):
         room = len(data) if self.capacity is None else max(self.capacity - self.used(), 0)
@@ -78,3 +80,8 @@ class Store:
         for name in self.names():
             twin[name] = self[name]
         return twin
+
+    def _file(self, name):
+        if name not in self._pieces:
+            raise OSError(2)
+        return self._pieces[name]

@@ -13,7 +13,6 @@ def run_file(file):
     outcomes = []
     for name in sorted(dir(module)):
         if name.startswith("test_"):
-            gc.collect()
             try:
                 getattr(module, name)()
                 outcomes.append(True)
@@ -25,6 +24,8 @@ def run_file(file):
 
 
 def main():
+    # As on a board: collecting early keeps long-lived objects together, and large blocks free.
+    gc.threshold(gc.mem_free() // 8)
     files = sys.argv[1:] or sorted(name for name in os.listdir(HERE) if name[:5] == "test_" and name[-3:] == ".py")
     outcomes = [outcome for file in files for outcome in run_file(file)]
     print(sum(outcomes), "passed,", len(outcomes) - sum(outcomes), "failed")

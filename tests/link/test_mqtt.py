@@ -66,7 +66,7 @@ def test_events_health_and_presence_are_published_over_tls_with_a_password(db, t
     unit = "mill/units/a%2Fb%23"
     with broker(tmp_path, port, closed) as heard:
         with (
-            host_thread(db, mqtt=read_config(tmp_path / "host.toml").mqtt) as host,
+            host_thread(db, mqtt=read_config(tmp_path / "host.toml", db).mqtt) as host,
             Uplink(host.link_urls[0], "a/b#", tmp_path / "spool") as link,
         ):
             link.send_event({"type": "cannot be stored"})

@@ -72,8 +72,14 @@ def test_the_shipped_config_states_the_defaults():
 def test_a_bad_config_names_the_file_and_the_cause(tmp_path, text, cause):
     (file := tmp_path / "host.toml").write_text(text)
     with pytest.raises(InputError, match=f"host.toml.*{cause}") as refusal:
-        read_config(file)
+        read_config(file, tmp_path / "mill.db")
     assert "secret" not in str(refusal.value)
+
+
+def test_an_emptied_config_does_not_start_a_new_database(tmp_path):
+    (file := tmp_path / "host.toml").touch()
+    with pytest.raises(InputError, match="db is missing"):
+        read_config(file)
 
 
 def test_keys_are_added_listed_replaced_and_removed(db, tmp_path, monkeypatch):

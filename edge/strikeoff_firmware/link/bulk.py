@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 PARTIAL = "partial-"
 _MAX_PARTIALS = 4
-_READ_BYTES = 32768
+_READ_BYTES = 8192
 
 
 class Parcel:

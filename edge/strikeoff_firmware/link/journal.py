@@ -13,11 +13,14 @@ from strikeoff_firmware.link.protocol import MAX_JSON_BYTES, MAX_UNSTORED_BYTES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from strikeoff_firmware.link.ports import Store
 
 LINEAGE_BYTES = 4  # the part of an epoch that stays with the outbox
 _PREFIX = "events-"
 _SEGMENT_BYTES = 32768
+_READ_BYTES = 2048
 _MAX_UNSAVED_BYTES = 262144
 
 
@@ -137,20 +140,27 @@ class Journal:
 
     def _load(self, segment: _Segment) -> "list[tuple[int, bytes]]":
         if segment.records is None:
-            decoder = Decoder(self._min_record_bytes + MAX_JSON_BYTES)
-            try:
-                # Failed writes may have left more in the file than was counted.
-                payloads = decoder.feed(self._store.read(segment.name, 0, self._store.size(segment.name)))
-            except OSError:
-                payloads, decoder.rejected = [], 1
-            self.damaged += decoder.rejected + (1 if decoder.held else 0)
-            bodies = {}
-            for payload in payloads:
+            records: list[tuple[int, bytes]] = []
+            for payload in self._read(segment.name):
                 sequence = unpack(">Q", payload[:8])[0] if len(payload) >= self._min_record_bytes else 0
-                if segment.first <= sequence < segment.first + _SEGMENT_BYTES:
-                    # A write that failed at its last byte leaves a number twice. The later is the one that counted.
-                    bodies[sequence] = payload[8:]
-                else:
+                last = records[-1][0] if records else segment.first
+                if not last <= sequence < segment.first + _SEGMENT_BYTES:
                     self.damaged += 1
-            segment.records = sorted(bodies.items())
+                    continue
+                # A write that failed at its last byte leaves a number twice. The later is the one that counted.
+                if records and sequence == last:
+                    records.pop()
+                records.append((sequence, payload[8:]))
+            segment.records = records
         return segment.records
+
+    def _read(self, name: str) -> "Iterator[bytes]":
+        """In small pieces: MicroPython's heap fragments, and may have no large block left."""
+        decoder, offset = Decoder(self._min_record_bytes + MAX_JSON_BYTES), 0
+        try:
+            while data := self._store.read(name, offset, _READ_BYTES):
+                offset += len(data)
+                yield from decoder.feed(data)
+        except OSError:
+            self.damaged += 1
+        self.damaged += decoder.rejected + (1 if decoder.held else 0)

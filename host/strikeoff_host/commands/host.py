@@ -42,7 +42,7 @@ def command(
     from strikeoff_host.daemon.running import Host
 
     logging.basicConfig(format="%(message)s", level=logging.INFO)
-    settings = read_config(config) if config else HostConfig()
+    settings = read_config(config, db) if config else HostConfig()
     settings = dataclasses.replace(
         settings,
         db=db or settings.db,

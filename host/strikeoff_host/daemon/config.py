@@ -44,7 +44,8 @@ class HostConfig:
     mqtt: MqttConfig | None = None
 
 
-def read_config(path: Path) -> HostConfig:
+def read_config(path: Path, db: Path | None = None) -> HostConfig:
+    """The file must name the database, unless `db` does."""
     top = read_toml(path, ("db", "links", "dashboard", "retention", "mqtt"))
     dashboard = top.table("dashboard", ("bind", "port", "allowed_hosts"))
     retention = top.table("retention", ("picture_days", "history_days", "free_mb"))
@@ -53,7 +54,7 @@ def read_config(path: Path) -> HostConfig:
     except InputError as error:
         raise top.error(str(error).removeprefix(f"{path}: ")) from error
     return HostConfig(
-        db=top.path("db", path.parent / HostConfig.db),
+        db=db or top.path("db"),
         links=links if "links" in top else HostConfig.links,
         bind=dashboard.text("bind", HostConfig.bind),
         port=dashboard.integer("port", HostConfig.port, low=0, high=65535),
