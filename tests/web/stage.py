@@ -1,51 +1,18 @@
-"""A real host in its own process, and units whose reports a test writes by hand, joined by the real link."""
+"""A real host in its own process, units whose reports a test scripts, joined by the real link, and their props."""
 
 import io
 import json
+import re
 import subprocess
-import sys
 import threading
-import time
 
 import numpy as np
 from PIL import Image
 
+from link.processes import STRIKEOFF
+from store.recording import SCREENS, run_event
 from strikeoff_edge.link.uplink import Uplink
-
-COMMAND = [sys.executable, "-c", "from strikeoff_host.cli import main; main()"]
-INKS = {
-    "sky": "#8fbfe0",
-    "leaf": "#5b9a57",
-    "poppy": "#d6452f",
-    "straw": "#e8bf55",
-    "plum": "#7b3f76",
-    "ink": "#23283a",
-}
-SCREENS = [{"screen": n, "station": n, "name": name, "swatch": ink} for n, (name, ink) in enumerate(INKS.items(), 1)]
-MISFIT = {
-    **{"kind": "misfit", "category": "I", "screen": 3, "station": 3, "screen_name": "poppy", "confidence": 0.99},
-    **{"start_mm": 1018.0, "end_mm": 4560.2, "x_mm": None, "offset_mm": [0.45, 1.16]},
-    "remedy": "Station 3 (poppy): advance 1.2 mm and move 0.45 mm toward the operator side",
-    "hypotheses": {"I": [0.0, 0.01, 0.97, 0.01, 0.0, 0.01], "II": [0.1, 0.3, 0.4, 0.1, 0.05, 0.05]},
-    "reasons": ["Poppy lies outside its own shapes, all on one side."],
-}
-
-
-def eventually(condition, timeout_s=20):
-    deadline_s = time.monotonic() + timeout_s
-    while not (result := condition()):
-        assert time.monotonic() < deadline_s, "it never happened"
-        time.sleep(0.02)
-    return result
-
-
-def run_event(run="r1", job="Meadow", **changes):
-    event = {"type": "run", "run": run, "job": job, "circumference_mm": 640, "width_mm": 580, "screens": SCREENS}
-    return event | {"settings": {"misfit_mm": 0.3}} | changes
-
-
-def defect_event(number=1, run="r1", **changes):
-    return {"type": "defect", "run": run, "id": number, "state": "raised", **MISFIT, **changes}
+from strikeoff_host.web import create_app
 
 
 def jpeg(size=(256, 128)):
@@ -67,11 +34,29 @@ def banded_page(interval_mm=None, dpi=150):
     return Image.fromarray((page + np.random.default_rng(0).normal(0, 1.5, page.shape)).astype(np.uint8))
 
 
+class Visitor:
+    """A browser without the browser, for the app in this process."""
+
+    def __init__(self, db, **options):
+        self.client = create_app(db, TESTING=True, **options).test_client()
+
+    def get(self, url, **options):
+        return self.client.get(url, buffered=True, **options)
+
+    def post(self, url, headers=None, **fields):
+        """Send a form as the page's script does, with the token of a page that was loaded first."""
+        token = re.search(r'name="csrf" value="([^"]+)"', self.get("/", follow_redirects=True).text)[1]
+        headers = {"Accept": "application/json", **(headers or {})}
+        answer = self.client.post(url, data={"csrf": token, **fields}, headers=headers, buffered=True)
+        answer.request.input_stream.close()
+        return answer
+
+
 class RunningHost:
     def __init__(self, db, *options):
         self.db = db
         arguments = ["host", "--db", str(db), "--link", "tcp://127.0.0.1:0", "--port", "0", "--json", *options]
-        self.process = subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE)
+        self.process = subprocess.Popen([*STRIKEOFF, *arguments], stdout=subprocess.PIPE)
         started = json.loads(self.process.stdout.readline())
         self.url, self.link = started["dashboard"].rstrip("/"), started["links"][0]
 

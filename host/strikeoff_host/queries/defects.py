@@ -26,6 +26,14 @@ _SELECT = """
     CROSS JOIN machines ON machines.id = d.range_id CROSS JOIN jobs ON jobs.id = d.job_id
 """
 _BY_TIME = "INDEXED BY defects_by_time"
+# The live page asks several times a second, so a unit that never clears anything must not make it slow.
+_LATEST_OPEN = """
+    SELECT latest.id FROM (SELECT DISTINCT run_id FROM defects WHERE state = 'open') AS going
+    CROSS JOIN defects AS latest ON latest.id IN (
+        SELECT id FROM defects INDEXED BY defects_open
+        WHERE run_id = going.run_id AND state = 'open' ORDER BY id DESC LIMIT 200
+    )
+"""
 
 
 def defects(scope: Scope, limit: int | None = None) -> Iterator[Row]:
@@ -33,7 +41,7 @@ def defects(scope: Scope, limit: int | None = None) -> Iterator[Row]:
 
     It reads in short batches, so that a slow consumer holds no transaction and memory stays flat.
     """
-    after: tuple[float, int] = (scope.since_s, 0)
+    after: tuple[float, ...] = (scope.since_s, 0)
     if limit:
         where, parameters = _listed(scope)
         before_them = scope.connection.execute(
@@ -44,8 +52,9 @@ def defects(scope: Scope, limit: int | None = None) -> Iterator[Row]:
     left = limit or math.inf
     while left:
         where, parameters = _listed(scope.between(after[0], scope.until_s))
+        onward = "AND (d.time_s > ? OR d.id > ?) ORDER BY time, d.id LIMIT ?"
         batch = scope.connection.execute(
-            f"{_SELECT.format(index=_BY_TIME)} WHERE {where} AND (d.time_s > ? OR d.id > ?) ORDER BY time, d.id LIMIT ?",
+            f"{_SELECT.format(index=_BY_TIME)} WHERE {where} {onward}",
             (*parameters, *after, min(left, _BATCH)),
         ).fetchall()
         yield from (_record(scope, row) for row in batch)
@@ -66,15 +75,17 @@ def newest(scope: Scope, count: int, before_id: int | None = None) -> list[Row]:
 def still_open(scope: Scope, count: int) -> list[Row]:
     """The open defects that count, the most pressing first: unacknowledged, then the most cloth spoiled."""
     where, parameters = _listed(scope)
-    order = "AND d.state = 'open' AND d.counted ORDER BY d.acknowledged_s IS NOT NULL, d.metres DESC, d.id LIMIT ?"
-    return _records(scope, "INDEXED BY defects_open", f"{where} {order}", *parameters, count)
+    order = "ORDER BY d.acknowledged_s IS NOT NULL, d.metres DESC, d.id LIMIT ?"
+    return _records(
+        scope, "NOT INDEXED", f"d.id IN ({_LATEST_OPEN}) AND d.counted AND {where} {order}", *parameters, count
+    )
 
 
 def one_defect(scope: Scope, defect_id: int) -> Row | None:
     """A defect with the geometry and screens of its run."""
     for found in _records(scope, "", "d.id = ?", defect_id):
         (run,) = scope.rows(
-            "SELECT runs.id, circumference_mm, width_mm FROM defects JOIN runs ON runs.id = run_id WHERE defects.id = ?",
+            "SELECT id, circumference_mm, width_mm FROM runs WHERE id = (SELECT run_id FROM defects WHERE id = ?)",
             defect_id,
         )
         screens = "SELECT screen, station, name, swatch FROM run_screens WHERE run_id = ? ORDER BY screen"

@@ -55,7 +55,8 @@ def uninspected(scope: Scope) -> list[Row]:
     """The metres that each unit did not inspect, by reason, the most first."""
     where, parameters = scope.where("time_s", range="runs.range_id", unit="unit_id", job="job_id")
     return scope.rows(
-        f"""SELECT units.name AS unit, reason, count(*) AS stretches, round(total(end_mm - start_mm) / 1000, 1) AS metres
+        f"""SELECT units.name AS unit, reason, count(*) AS stretches,
+                   round(total(end_mm - start_mm) / 1000, 1) AS metres
             FROM uninspected CROSS JOIN runs ON runs.id = run_id CROSS JOIN units ON units.id = unit_id
             WHERE {where} GROUP BY unit_id, reason ORDER BY metres DESC""",
         *parameters,

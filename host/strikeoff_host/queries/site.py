@@ -45,10 +45,9 @@ class Site(NamedTuple):
         words = {"today": 0, "yesterday": 1}
         if text.lower() in words:
             text = (self.local(time.time()).date() - timedelta(days=words[text.lower()])).isoformat()
-        if span := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([mhdw])", text, re.IGNORECASE):
-            # 3M is as likely to mean months as minutes.
-            if span[2] != "M":
-                return max(0.0, time.time() - float(span[1]) * _SPANS_S[span[2].lower()])
+        # 3M is refused, for it is as likely to mean months as minutes.
+        if span := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([mhdwHDW])", text):
+            return max(0.0, time.time() - float(span[1]) * _SPANS_S[span[2].lower()])
         try:
             moment = datetime.fromisoformat(text)
         except ValueError:

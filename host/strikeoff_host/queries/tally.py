@@ -110,7 +110,7 @@ class Groups(NamedTuple):
     labels: dict[str, list[Any]]
 
     def with_share(self, within: str | None) -> "Groups":
-        """Also each group's `share` of `of_metres`: the metres of all groups, or of those with its value of `within`."""
+        """Also each group's `share` of `of_metres`: those of all groups, or of all with its value of `within`."""
         outer = self._outer(within)
         whole = np.bincount(outer, self.columns["metres"])[outer]
         share = self.columns["metres"] / np.maximum(whole, 1e-9)

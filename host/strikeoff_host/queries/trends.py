@@ -85,13 +85,17 @@ def work(scope: Scope, limit: int | None = 10) -> list[Row]:
             seen[side] = (count, inspected_m)
             entry[f"{side}_defects"], entry[f"{side}_inspected_m"] = count, round(inspected_m)
             entry[f"{side}_metres_per_km"] = per_km(metres, inspected_m)
-        entry["outcome"] = _outcome(seen["before"], seen["after"])
+        entry["outcome"] = _outcome(seen["before"], seen["after"], entry)
     return entries
 
 
-def _outcome(before: tuple[int, float], after: tuple[int, float]) -> str:
-    if not (before[1] and after[1]):
+def _outcome(before: tuple[int, float], after: tuple[int, float], entry: Row) -> str:
+    """Better or worse only when the number of defects changed by more than chance, and the metres went the same way."""
+    before_rate, after_rate = entry["before_metres_per_km"], entry["after_metres_per_km"]
+    if before_rate is None or after_rate is None:
         return "nothing to compare"
-    if chance_of_rise(*after, *before) < _CHANCE / 2:
+    if after_rate < before_rate and chance_of_rise(*after, *before) < _CHANCE / 2:
         return "better"
-    return "worse" if chance_of_rise(*before, *after) < _CHANCE / 2 else "no clear change"
+    if after_rate > before_rate and chance_of_rise(*before, *after) < _CHANCE / 2:
+        return "worse"
+    return "no clear change"

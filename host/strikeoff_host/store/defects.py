@@ -64,7 +64,8 @@ def _station(db: Database, run_id: int, screen: int) -> int:
 def apply_acknowledged(db: Database, run: Run, event: dict[str, Any], time_s: float) -> None:
     fields = checked(event, {"ids": [int], "by": str}, required=("ids",))
     db.execute(
-        """UPDATE defects SET acknowledged_s = ?, acknowledged_by = ?
+        """UPDATE defects
+           SET acknowledged_s = ?, acknowledged_by = ?
            WHERE run_id = ? AND number IN (SELECT value FROM json_each(?)) AND acknowledged_s IS NULL""",
         (time_s, fields["by"] or "button", run.id, json.dumps(fields["ids"])),
     )
@@ -73,7 +74,8 @@ def apply_acknowledged(db: Database, run: Run, event: dict[str, Any], time_s: fl
 def acknowledge(db: Database, time_s: float, by: str, defect_id: int) -> None:
     """The first acknowledgement stands."""
     changed = db.execute(
-        """UPDATE defects SET acknowledged_s = coalesce(acknowledged_s, ?), acknowledged_by = coalesce(acknowledged_by, ?)
+        """UPDATE defects
+           SET acknowledged_s = coalesce(acknowledged_s, ?), acknowledged_by = coalesce(acknowledged_by, ?)
            WHERE id = ?""",
         (time_s, by, defect_id),
     )

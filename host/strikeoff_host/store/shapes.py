@@ -37,7 +37,7 @@ def _value(value: Any, shape: Any, key: str) -> Any:
         raise InputError(f"{key} must be {_WORDS[shape]}, not {value!r:.40}")
     if shape in (int, float) and not abs(value) < _LARGEST_NUMBER:
         raise InputError(f"{key} is out of range: {value!r:.40}")
-    if shape is str and len(value) > LONGEST_TEXT:
+    if isinstance(value, str) and len(value) > LONGEST_TEXT:
         raise InputError(f"{key} is longer than {LONGEST_TEXT} characters")
     return value
 

@@ -47,7 +47,7 @@ def read_board(scope: Scope, snapshot: Row, units: list[Unit]) -> Board:
     stations = _stations(units, run["screens"] if run else [], open_defects)
     chosen = {name: lead.setting(name) for name in ("misfit_mm", "delta_e", "operator_side")}
     settings = Settings(**{name: value for name, value in chosen.items() if value})
-    messages = _messages(scope, snapshot, units, open_defects, stations) or [_quiet(lead.health["state"], stations)]
+    messages = _messages(scope, snapshot, units, open_defects, stations) or [_quiet(units, stations)]
     return Board(lead.range, units, lead.health, (run or lead.health).get("job"), messages, stations, settings, scope)
 
 
@@ -71,7 +71,9 @@ def _badness(screen: Row) -> tuple[int, float]:
     return _SEVERITY.get(screen["state"], 0), math.hypot(*screen.get("offset_mm") or (0, 0))
 
 
-def _messages(scope: Scope, snapshot: Row, units: list[Unit], open_defects: list[Row], stations: list[Row]) -> list:
+def _messages(
+    scope: Scope, snapshot: Row, units: list[Unit], open_defects: list[Row], stations: list[Row]
+) -> list[Message]:
     if not snapshot["running"]:
         return [Message("blind", "Host not running", "Nothing is being received. Start the Strikeoff host.")]
     blind = [
@@ -118,12 +120,12 @@ def _about_bands(finding: Row) -> Message:
     )
 
 
-def _quiet(state: str, stations: list[Row]) -> Message:
-    if state != "inspecting":
-        return Message("idle", *_IDLE.get(state, (words(state), "The cloth is not being inspected.")))
-    unseen = [str(screen["station"]) for screen in stations if screen["state"] != "ok"]
-    return Message(
-        "ok",
-        "Printing well",
-        f"Nothing to do. Not in view: station {', '.join(unseen)}." if unseen else "Nothing to do.",
-    )
+def _quiet(units: list[Unit], stations: list[Row]) -> Message:
+    """What to say when nothing is wrong. The print is called good only if every unit is inspecting."""
+    resting = [unit for unit in units if unit.health["state"] != "inspecting"]
+    if resting:
+        state = resting[0].health["state"]
+        title, action = _IDLE.get(state, (words(state), "The cloth is not being inspected."))
+        return Message("idle", title if len(resting) == len(units) else f"{title}: {resting[0].name}", action)
+    unseen = ", ".join(str(screen["station"]) for screen in stations if screen["state"] != "ok")
+    return Message("ok", "Printing well", "Nothing to do." + (f" Not in view: station {unseen}." if unseen else ""))

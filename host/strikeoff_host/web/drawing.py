@@ -56,10 +56,11 @@ def linear_axis(low: float, high: float, steps: int = 5, rounded: bool = False) 
 def ratio_axis(values: Sequence[float]) -> Axis:
     """A logarithmic ruler around the values, on which rollers 3 % apart look alike at any size."""
     low, high = min(values) / 1.25, max(values) * 1.25
-    if high / low < 4:
+    if high / low < 3:
         return Axis(low, high, linear_axis(low, high).ticks, True)
+    sizes = (1, 2, 3, 5) if high / low < 12 else (1, 3)
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)))
-    return Axis(low, high, [tick for n in powers for size in (1, 2, 5) if low <= (tick := size * 10**n) <= high], True)
+    return Axis(low, high, [tick for n in powers for size in sizes if low <= (tick := size * 10**n) <= high], True)
 
 
 def polyline(start: float, step: float, values: Sequence[float], across: Axis, up: Axis) -> str:

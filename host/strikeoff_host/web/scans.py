@@ -50,7 +50,7 @@ def _picture(sheet: Sheet) -> bytes:
     lines, strips = sheet.light.shape[:2]
     size_mm = np.array([strips * sheet.strip_mm, lines * sheet.line_mm])
     width, height = np.ceil(size_mm * _PICTURE_PIXELS / size_mm.max()).astype(int)
-    page = Image.fromarray(to_srgb(sheet.light.clip(0, 1)).round().astype(np.uint8))
+    page = Image.fromarray(to_srgb(sheet.light).round().astype(np.uint8))
     jpeg = io.BytesIO()
     page.resize((width, height), Image.Resampling.BILINEAR).save(jpeg, "JPEG", quality=88)
     return jpeg.getvalue()

@@ -63,7 +63,8 @@ def units_by_range(scope: Scope, snapshot: Row) -> dict[str, list[Unit]]:
     expected = {name for name, row in known.items() if not row["retired"]}
     ranges: dict[str, list[Unit]] = {}
     for name in sorted(expected | {name for name, link in links.items() if link["connected"]}):
-        row, link = known.get(name, {"id": None, "range": name}), links.get(name, {})
+        row: Row = known.get(name) or {"id": None, "range": name}
+        link = links.get(name, {})
         ranges.setdefault(row["range"], []).append(Unit(name, row["id"], row["range"], link, _fresh_health(link)))
     for units in ranges.values():
         units.sort(key=lambda unit: (unit.health.get("mount") or {}).get("web_offset_mm") or 0)

@@ -57,7 +57,7 @@ def day(moment: float | str | None) -> str:
     if moment is None:
         return _NONE
     local = _local(moment)
-    return f"{local.day} {local:%b}" + (f" {local.year}" if local.year != _today().year else "")
+    return f"{local.day} {local:%b}" + (f" {local.year}" if abs((local.date() - _today()).days) > 180 else "")
 
 
 def clock(moment: float | str) -> str:

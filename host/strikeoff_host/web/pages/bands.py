@@ -1,5 +1,6 @@
 """Bands: each machine's findings, one finding, uploading a scanned page, and a before and after."""
 
+import math
 import re
 import time
 
@@ -17,6 +18,7 @@ from strikeoff_host.web.context import database, done, form_number, form_text, o
 from strikeoff_host.web.guards import takes_upload
 
 TREND_WEEKS = 12
+_FINDINGS = 10
 
 blueprint = Blueprint("bands", __name__, url_prefix="/bands")
 
@@ -25,7 +27,8 @@ blueprint = Blueprint("bands", __name__, url_prefix="/bands")
 def machines() -> str:
     found = plant.machines(scope())
     for each in found:
-        each["latest"] = next(iter(bands.findings(scope().narrowed(range=each["id"]), 1)), None)
+        latest = bands.findings(scope().narrowed(range=each["id"]), 1)
+        each["latest"] = _diagnosed(latest[0]["id"]) if latest else None
     return render_template("bands/machines.html", machines=found)
 
 
@@ -38,11 +41,13 @@ def machine(machine_id: int) -> str:
     strengths: dict[int, dict[str, float]] = {}
     for row in bands.roller_strength(own.between(weeks[0].start_s, weeks[-1].end_s)):
         strengths.setdefault(row["roller_id"], {})[row["week"]] = row["strength"]
+    findings = bands.findings(own.between(0, request.args.get("before", math.inf, type=float)), _FINDINGS + 1)[::-1]
     return render_template(
         "bands/machine.html",
         machine=shown,
         rollers=bands.rollers(own, machine_id),
-        findings=bands.findings(own, 30)[::-1],
+        findings=findings[:_FINDINGS],
+        more=len(findings) > _FINDINGS,
         weeks=weeks,
         strengths=strengths,
     )

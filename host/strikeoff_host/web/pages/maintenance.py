@@ -17,7 +17,7 @@ _MOST_GROUPS = 26
 _WORK_ENTRIES = 10
 
 blueprint = Blueprint("maintenance", __name__, url_prefix="/maintenance")
-blueprint.add_app_template_global(DEFAULT_SINCE, "DEFAULT_SINCE")
+blueprint.context_processor(lambda: {"DEFAULT_SINCE": DEFAULT_SINCE})
 
 
 def _asked() -> Scope:
