@@ -1,12 +1,13 @@
-"""The link and the host: `python tests/bench/bench_link.py [alarm] [load] [bulk] [faults] [kills]`.
+"""The link and the host: `python tests/bench/bench_link.py [alarm] [load] [flood] [bulk] [faults] [kills]`.
 
-With no argument it runs the first three. Hosts are real processes; the serial line is a throttled pair of ptys.
+With no argument it runs the first four. Hosts are real processes; the serial line is a throttled pair of ptys.
 """
 
 import contextlib
 import logging
 import os
 import random
+import socket
 import statistics
 import subprocess
 import sys
@@ -20,7 +21,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from link.processes import column, eventually, host_process, kill_both_sides, null_modem
-from link.simulation import alarm, health, ordeal
+from link.simulation import alarm, health, numbered, ordeal
+from strikeoff_edge.link.address import parse_link
 from strikeoff_edge.link.uplink import Uplink
 from strikeoff_host import client
 
@@ -45,6 +47,13 @@ def usage(process):
     return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK"), int(peak_kb) / 1000
 
 
+def time_alarm(link, db, n):
+    began_s = time.monotonic()
+    link.send_event(alarm(n))
+    eventually(lambda: column(db, f"SELECT 1 FROM defects WHERE number = {n}"))
+    return time.monotonic() - began_s
+
+
 def time_alarms(folder):
     chance = random.Random(0)
     for baud, count in ((115200, 15), (9600, 4)):
@@ -62,10 +71,7 @@ def time_alarms(folder):
             for n in range(1, count + 1):
                 link.send_health(health())
                 time.sleep(chance.uniform(0.3, 0.7))
-                began_s = time.monotonic()
-                link.send_event(alarm(n))
-                eventually(lambda db=db, n=n: column(db, f"SELECT 1 FROM defects WHERE number = {n}"))
-                delays_s.append(time.monotonic() - began_s)
+                delays_s.append(time_alarm(link, db, n))
             assert link.backlog_bytes > 100_000
         print(f"alarm behind 100 pictures at {baud} baud: {spread(delays_s)}")
 
@@ -108,6 +114,30 @@ def time_load(folder, units=50, rate=2000, seconds=10):
         print(f"the dashboard's front page meanwhile: {spread(answers_s)}")
 
 
+def time_flood(folder, seconds=5):
+    """Beside one sound unit: 200 silent connections, one that sends garbage, and a unit that never pauses."""
+    with ready_host(folder, LOOPBACK) as (process, db, host), contextlib.ExitStack() as opened:
+        link, hasty = (opened.enter_context(Uplink(host["links"][0], name, folder / name)) for name in ("a", "b"))
+        address, end_s = ("127.0.0.1", parse_link(host["links"][0]).port), time.monotonic() + seconds
+        for _ in range(200):
+            opened.enter_context(socket.create_connection(address))
+
+        def send_garbage():
+            while time.monotonic() < end_s:
+                with contextlib.suppress(OSError), socket.create_connection(address, 1) as connection:
+                    connection.sendall(b"x\xc0" * 5_000_000)
+
+        def send_events():
+            while time.monotonic() < end_s:
+                hasty.send_event(numbered(0))
+
+        with ThreadPoolExecutor() as pool:
+            floods, delays_s = [pool.submit(send_garbage), pool.submit(send_events)], []
+            while not all(flood.done() for flood in floods):
+                delays_s.append(time_alarm(link, db, len(delays_s)))
+        print(f"alarm beside floods: {spread(delays_s)}; the writer took {usage(process)[1]:.0f} MB")
+
+
 def time_bulk(folder, size=30_000_000):
     data = random.Random(0).randbytes(size)
     with ready_host(folder, LOOPBACK) as (_, db, host), Uplink(host["links"][0], "unit", folder / "spool") as link:
@@ -137,10 +167,11 @@ def run_kills(folder, kills=40):
 
 def main():
     logging.disable()
-    parts = {"alarm": time_alarms, "load": time_load, "bulk": time_bulk, "faults": run_faults, "kills": run_kills}
-    for name in sys.argv[1:] or ("alarm", "load", "bulk"):
+    parts = {"alarm": time_alarms, "load": time_load, "flood": time_flood, "bulk": time_bulk}
+    long_parts = {"faults": run_faults, "kills": run_kills}
+    for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
-            parts[name](Path(folder))
+            (parts | long_parts)[name](Path(folder))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 import random
+import sqlite3
 
 import pytest
 
@@ -101,6 +102,18 @@ def test_not_a_number_is_stored_as_null(host):
     link.outbox.add_event(alarm(1) | {"confidence": float("nan")})
     link.drain()
     assert host.column("SELECT confidence FROM defects") == [None]
+
+
+def test_a_disk_that_fills_in_mid_batch_quarantines_nothing(host):
+    link = Link(host)
+    for n in range(1000):
+        link.outbox.add_event(numbered(n))
+    host.writer.db.execute("PRAGMA max_page_count = 1")
+    with pytest.raises(sqlite3.OperationalError, match="full"):
+        link.drain()
+    host.writer.db.execute("PRAGMA max_page_count = 1000000")
+    link.drain()
+    assert host.numbers() == list(range(1000)) and host.incidents() == []
 
 
 def test_a_cloned_card_loses_nothing_and_repeats_nothing(host):
