@@ -114,6 +114,12 @@ def test_a_page_fed_sideways_with_unequal_dpi_reads_the_same():
     assert report(np.rot90(pixels).copy(), dpi=(150, 100), direction="across") == report(pixels, dpi=(100, 150))
 
 
+def test_a_sideways_page_read_as_upright_says_so():
+    found = report(np.rot90(scan(roller(34), skew_deg=0.3)))
+    assert found["interval_mm"] is None
+    assert "change the direction" in found["message"]
+
+
 def test_pages_pool_by_colour():
     cyan = [measure(scan(roller(150, first_mm), "cyan")) for first_mm in (20, 65, 100)]
     assert judge_pages(cyan[:1])[0].report["message"] == "Two bands: a repeat needs at least three."

@@ -40,6 +40,14 @@ def test_the_search_returns_what_exhaustive_search_returns(seed):
     assert getattr(by_cost(bands), "bands", None) == chosen
 
 
+def test_bands_far_apart_do_not_swamp_the_search():
+    bands = np.r_[1.7 ** np.arange(18), 1e8 + 34 * np.arange(5)]
+    assert by_cost(bands).interval_mm == pytest.approx(34)
+    clumps = np.sort(np.random.default_rng(0).uniform(0, 100, 40)) + np.repeat([0, 1e8], 20)
+    assert np.ptp(best_subset(clumps, 20).bands) < 100 < np.ptp(best_subset(clumps, 21).bands)
+    assert by_cost(clumps).error < 0.05
+
+
 def test_equations_3_to_6_are_the_least_squares_line():
     bands = np.array([12.1, 45.7, 80.3, 113.9, 148.4])
     interval, origin = np.polyfit(np.arange(5), bands, 1)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_RESOLUTION_MM = 1e-5
+_PRECISION = 1e-12  # of a sum of squares; cells that differ by less cannot be told apart
 _TIE_DIGITS = 8
 
 
@@ -59,14 +59,17 @@ def best_subset(bands: np.ndarray, p: int) -> Fit:
     low, high = reach.min(2).sum(1), reach.max(2).sum(1)
     low[1] = max(low[1], 0)
     centres, side, best = ((low + high) / 2)[None], float((high - low).max()), np.inf
-    while side > _RESOLUTION_MM:
+    while True:
         parts = 2 if len(centres) > 24 else 4
         side /= parts
         offsets = (np.indices((parts, parts)).reshape(2, -1).T - (parts - 1) / 2) * side
         centres = (centres[:, None] + offsets).reshape(-1, 2)
         scores = _match(choices, centres @ axes)[-1].min(0)
         best = min(best, float(scores.min()))
-        centres = centres[scores <= best * (1 + 1e-12) + side**2 / 2 + 1e-12]
+        rounding = _PRECISION * (1 + best + 0.01 * (bands[-1] - bands[0]) * (p * best) ** 0.5)
+        centres = centres[scores <= best + side**2 / 2 + rounding]
+        if side**2 < 100 * rounding:
+            break
     fits = [fit(bands[list(members)]) for members in _members(_match(choices, centres @ axes, keep=True))]
     return min(fits, key=lambda found: (round(found.cost, _TIE_DIGITS), found.bands))
 

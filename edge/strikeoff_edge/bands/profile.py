@@ -10,6 +10,7 @@ from strikeoff_edge.colour import linear_to_xyz, xyz_to_lab
 REGIONS = ("left", "centre", "right")
 _BASELINE_MM = 20  # bands up to about a third of this keep their full height
 _LEAST_SEEN = 0.2
+_STREAK_DELTA_E = 0.4
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,15 @@ def baseline(lab: np.ndarray, step_mm: float) -> np.ndarray:
     windows = np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1, 1)[:, ::every]
     lines = np.arange(len(lab))
     return np.stack([np.interp(lines, lines[::every], row) for row in np.sort(windows)[..., reach]], 1)
+
+
+def count_streaks(sheet: Sheet) -> int:
+    """Lines that run the other way, as the bands of a page fed sideways do."""
+    clear = ~sheet.marked[::8, :, None]
+    light = (sheet.light[sheet.area][::8] * clear).sum(0) / np.maximum(clear.sum(0), 1)
+    lab = xyz_to_lab(linear_to_xyz(light))
+    stands_out = np.linalg.norm(lab - baseline(lab, sheet.strip_mm), axis=1) > _STREAK_DELTA_E
+    return int((stands_out[2:-1] & ~stands_out[1:-2]).sum())
 
 
 def signed_delta_e(lab: np.ndarray, base: np.ndarray) -> np.ndarray:

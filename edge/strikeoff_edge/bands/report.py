@@ -10,6 +10,7 @@ from strikeoff_edge.bands.findings import Report, build_report
 from strikeoff_edge.bands.machine import Roller
 from strikeoff_edge.bands.page import Band, Page, measure_file
 from strikeoff_edge.bands.periodic import find_periodic
+from strikeoff_edge.bands.profile import REGIONS, count_streaks
 from strikeoff_edge.bands.thumbnail import shrink_profile
 from strikeoff_edge.bands.visibility import load_visibility
 from strikeoff_edge.errors import InputError
@@ -83,6 +84,8 @@ def _page_report(
             report["message"] += (
                 f" The {repeat['interval_mm']:g} mm bands keep to the {repeat['side']}: check the bearing on that side."
             )
+    if not estimates and count_streaks(page.sheet) >= 3:
+        report["message"] += " Lines run the other way: if they are the bands, change the direction."
     real = [band for band in report["bands"] if not band["synthetic"]]
     centre = page.profiles["centre"]
     return {
@@ -116,9 +119,7 @@ def describe_band(band: Band) -> Report:
 
 def _side(members: list[tuple[Page, Band]]) -> str | None:
     """The side that these bands keep to, if they fade across the page from there."""
-    left, centre, right = (
-        fmean(_strength(page, band, region) for page, band in members) for region in ("left", "centre", "right")
-    )
+    left, centre, right = (fmean(_strength(page, band, region) for page, band in members) for region in REGIONS)
     if max(left, right) < max(_ONE_SIDED * min(left, right), 1.3 * centre):
         return None
     return "left" if left > right else "right"

@@ -6,7 +6,7 @@ from strikeoff_firmware.intervals.chains import grow_chains
 from strikeoff_firmware.intervals.lattice import Lattice, Strip, usual_jitter_mm
 
 CONVINCING_LOG_ODDS = 0.0  # scattered bands reach it about once in 70 lists, as only the best membership counts
-_FURTHER_LOG_ODDS = 2.0  # a second faulty roller is rarer than a first
+_FURTHER_LOG_ODDS = 1.0  # a second faulty roller is rarer than a first
 MOST_REPEATS = 4
 _HALVING_COST = 2.0
 _CHAINS_REFINED = 8
@@ -62,7 +62,8 @@ def _best_lattice(strips: "list[Strip]", shortest_mm: float) -> "Lattice | None"
     best = max(usable, key=lambda lattice: lattice.log_odds)
     # A stray that falls midway is a likelier story than a roller that happens to skip nearly every other turn.
     double = Lattice(strips, [_thinned(slots, 2) for slots in best.members])
-    return double if 4 * double.count >= 3 * best.count and double.log_odds > best.log_odds - _HALVING_COST else best
+    holds_most = double.count >= max(0.75 * best.count, 5)
+    return double if holds_most and double.log_odds > best.log_odds - _HALVING_COST else best
 
 
 def _ranked_chains(strips: "list[Strip]", shortest_mm: float) -> "list[tuple[int, dict[int, int]]]":
