@@ -23,7 +23,7 @@ def align(good: np.ndarray, suspect: np.ndarray) -> Alignment | None:
     step = int(np.ceil(np.sqrt(min(good.size, suspect.size) / 3 / _CHOOSING_PIXELS)))
     small = reduced(good, step), reduced(suspect, step)
     fitter = FieldFitter(*small)
-    if (best := _best_field(fitter, *small)) is None:
+    if not fitter.has_pattern() or (best := _best_field(fitter, *small)) is None:
         return None
     field, agreement = best
     if step > 1:
@@ -31,7 +31,7 @@ def align(good: np.ndarray, suspect: np.ndarray) -> Alignment | None:
         cells = placed(np.eye(2, 3), suspect.shape).shape
         field = fitter.follow(step * (spread(field, cells, step) + 0.5) - 0.5)
     field = fitter.polish(fitter.polish(field, 3), 2)
-    return Alignment(field, agreement.locked < min(0.1, agreement.unlike / 2))
+    return Alignment(field, agreement.locked < min(0.1, agreement.unlike / 2) and not _mostly_alike(agreement))
 
 
 def _best_field(fitter: FieldFitter, good: np.ndarray, suspect: np.ndarray) -> tuple[np.ndarray, Agreement] | None:
@@ -50,7 +50,7 @@ def _best_field(fitter: FieldFitter, good: np.ndarray, suspect: np.ndarray) -> t
             continue
         if _convincing(agreement) and merit > best_merit:
             best, best_merit = (field, agreement), merit
-            if agreement.overlap > 0.75 and agreement.locked > 0.9 * agreement.alike > 6 * agreement.unlike:
+            if agreement.overlap > 0.75 and agreement.locked > max(0.8 * agreement.alike, 3 * agreement.unlike):
                 break
     return best
 
@@ -70,4 +70,9 @@ def _convincing(agreement: Agreement) -> bool:
     """A small overlap must be clean, for motifs resemble each other. A large one may be largely spoilt by a fault."""
     if agreement.overlap < 0.6:
         return agreement.locked >= 0.03 and agreement.unlike <= 0.3 * agreement.alike
-    return agreement.locked >= 0.03 or agreement.locked >= max(0.005, 0.6 * agreement.alike)
+    return agreement.locked >= min(0.03, max(0.005, 0.6 * agreement.alike)) or _mostly_alike(agreement)
+
+
+def _mostly_alike(agreement: Agreement) -> bool:
+    """A screen that is absent or far out spoils every motif a little, and leaves no part clean."""
+    return agreement.alike > max(0.1, 1.1 * agreement.unlike)

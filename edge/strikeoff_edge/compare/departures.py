@@ -17,6 +17,7 @@ from strikeoff_kernels.view import LEVEL_PEDESTAL, aligned_view
 _GRAINS, _GRAIN_FLOOR_LEVELS, _GRAIN_CEILING_LEVELS = 3.5, 2.5, 20
 _EDGE_SHARE = 0.21
 _BROAD_STEP_PX = 4
+_MOST_PASSES = 16
 _GRAIN_SAMPLES = 12_000
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -50,19 +51,38 @@ def _scan(
     grain = _grain(reference, suspect, seen, palettize(reference, table))
     allowance = _GRAINS * (np.minimum(grain, _GRAIN_CEILING_LEVELS) + _GRAIN_FLOOR_LEVELS)
     envelope = Envelope(reference, table, allowance, edge_share, periodic=False)
-    view = aligned_view(cv2.copyTo(suspect, seen, reference.copy()))
-    scanner = Scanner(seen.shape, least_row_excess=1)
-    scanner._pixels = np.empty((seen.size, 3), np.intc)
-    scan = scanner.scan(view, envelope, least_mass=3)
-    x, y, _ = scan.pixels[: scan.blobs[:, 6].max(initial=0)].T
+    blobs = _blobs(cv2.copyTo(suspect, seen, reference.copy()), reference, envelope)
+    x, y = np.concatenate([np.zeros((0, 2), np.intc), *blobs]).T
     low, high = (bounds[y, x] / np.float32(HEADROOM) - LEVEL_PEDESTAL for bounds in (envelope.low, envelope.high))
     tolerance = (high - low - cv2.morphologyEx(reference, cv2.MORPH_GRADIENT, _SQUARE)[y, x]) / 2
     # Near black the floor is cut off at zero, which would make the tolerance seem smaller than it is.
     tolerance = np.maximum(tolerance, allowance[palettize(reference[y, x], table)])
     excess = np.zeros(seen.shape, np.float32)
     excess[y, x] = 1 + (np.maximum(suspect[y, x] - high, low - suspect[y, x]) / tolerance).max(1)
-    blobs = [scan.pixels[first:end, :2] for first, end in scan.blobs[:, 5:].tolist()]
     return Departures(reference, suspect, step_px, excess, blobs)
+
+
+def _blobs(shown: np.ndarray, reference: np.ndarray, envelope: Envelope) -> list[np.ndarray]:
+    """The scanner has room for a frame's usual marks. A ruined photo is mended with the reference and scanned again."""
+    scanner, blobs = Scanner(shown.shape[:2], least_row_excess=1), []
+    overflowed = False
+    for _ in range(_MOST_PASSES):
+        scan = scanner.scan(aligned_view(shown), envelope, least_mass=3)
+        blobs += [scan.pixels[first:end, :2].copy() for first, end in scan.blobs[:, 5:].tolist()]
+        if not scan.overflow:
+            break
+        overflowed = True
+        x, y = scan.pixels[: scan.blobs[-1, 6], :2].T
+        shown[y, x] = reference[y, x]
+    return _rejoined(np.concatenate(blobs), shown.shape) if overflowed else blobs
+
+
+def _rejoined(pixels: np.ndarray, shape: tuple[int, ...]) -> list[np.ndarray]:
+    """Groups anew the blobs that were cut where a pass ran out of room."""
+    outside = np.zeros(shape[:2], np.uint8)
+    outside[pixels[:, 1], pixels[:, 0]] = 1
+    blob = cv2.connectedComponents(cv2.dilate(outside, np.ones((2, 2), np.uint8)))[1][pixels[:, 1], pixels[:, 0]]
+    return np.split(pixels[np.argsort(blob)], np.cumsum(np.bincount(blob)[1:-1]))
 
 
 def _grain(reference: np.ndarray, suspect: np.ndarray, seen: np.ndarray, entries: np.ndarray) -> np.ndarray:

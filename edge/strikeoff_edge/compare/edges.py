@@ -12,6 +12,7 @@ REACH_PX = 7
 _SIDE_PX = 3
 _MOST_POINTS = 2500
 _LEAST_CONTRAST_LEVELS = 25
+_SAME_DYE_LEVELS = 28
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,8 @@ class Edges:
 def measure_edges(reference: np.ndarray, suspect: np.ndarray, seen: np.ndarray, colours: np.ndarray) -> Edges:
     """Slides the colour profile across each edge of the aligned reference over the suspect. Both are smoothed."""
     across, along = colour_slopes(reference)
-    clear = cv2.erode(seen, np.ones((2 * _SIDE_PX + 1,) * 2, np.uint8), borderValue=0)  # type: ignore[call-overload]
-    found = np.flatnonzero(cv2.Canny(across, along, 45, 70, L2gradient=True) & clear)
+    clear = cv2.erode(seen, np.ones((2 * _SIDE_PX + 1,) * 2, np.uint8), borderValue=0)
+    found = np.flatnonzero(cv2.bitwise_and(cv2.Canny(across, along, 45, 70, L2gradient=True), clear))
     rows, columns = np.divmod(found[:: 1 + len(found) // _MOST_POINTS], reference.shape[1])
     points = np.stack([columns, rows], 1)
     if not len(points):
@@ -36,7 +37,9 @@ def measure_edges(reference: np.ndarray, suspect: np.ndarray, seen: np.ndarray, 
     wanted = _profiles(reference, points, normals, _SIDE_PX)
     shown = _profiles(suspect, points, normals, _SIDE_PX + REACH_PX)
     ends = _side_colours(wanted)
-    sides = label_colours(ends.astype(np.uint8), colours).T
+    # Moire and uneven light split one dye into several colours; those count as the largest of them.
+    dye = (np.abs(colours[:, None] - colours.astype(np.int16)).max(2) <= _SAME_DYE_LEVELS).argmax(1)
+    sides = dye[label_colours(ends.astype(np.uint8), colours)].T
     contrast = ((ends[0] - ends[1]) ** 2).sum(1)
     costs = np.array([_cost(shown[start : start + len(wanted)] - wanted) for start in range(2 * REACH_PX + 1)])
     costs /= contrast + 1
@@ -44,8 +47,7 @@ def measure_edges(reference: np.ndarray, suspect: np.ndarray, seen: np.ndarray, 
     best = (costs + 0.0004 * np.arange(-REACH_PX, REACH_PX + 1)[:, None] ** 2).argmin(0)
     before, at, after = (costs[np.clip(best + way, 0, 2 * REACH_PX), np.arange(len(best))] for way in (-1, 0, 1))
     shifts = best - REACH_PX + np.clip(0.5 * (before - after) / np.maximum(before - 2 * at + after, 1e-6), -0.5, 0.5)
-    apart = np.abs(np.subtract(*colours[sides.T], dtype=np.int16)).max(1) > _LEAST_CONTRAST_LEVELS
-    keep = apart & (contrast > _LEAST_CONTRAST_LEVELS**2) & (np.abs(best - REACH_PX) < REACH_PX)
+    keep = (sides[:, 0] != sides[:, 1]) & (contrast > _LEAST_CONTRAST_LEVELS**2) & (np.abs(best - REACH_PX) < REACH_PX)
     way = np.where(sides[:, 0] < sides[:, 1], 1, -1).astype(np.float32)
     parts = points, normals * way[:, None], np.sort(sides, 1), shifts * way, 1 / (1 + (at / 0.04) ** 2)
     return Edges(*(part[keep] for part in parts))

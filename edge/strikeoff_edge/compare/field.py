@@ -1,4 +1,4 @@
-"""How the cloth stretched between two photos: a smooth field that says where each suspect pixel lies in the good one."""
+"""How the cloth stretched between two photos: a smooth field of where each suspect pixel lies in the good one."""
 
 from typing import NamedTuple
 
@@ -37,12 +37,12 @@ def spread(field: np.ndarray, shape: tuple[int, ...], cell_px: int = CELL_PX) ->
 
 
 def warp(image: np.ndarray, places: np.ndarray) -> np.ndarray:
-    return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def inside(places: np.ndarray, shape: tuple[int, ...], margin_px: float = 0) -> np.ndarray:
     """255 where a place lies within an image of this shape."""
-    return cv2.inRange(places, (margin_px, margin_px), (shape[1] - 1 - margin_px, shape[0] - 1 - margin_px))  # type: ignore[call-overload]
+    return cv2.inRange(places, (margin_px, margin_px), (shape[1] - 1 - margin_px, shape[0] - 1 - margin_px))
 
 
 class FieldFitter:
@@ -61,6 +61,12 @@ class FieldFitter:
         axis = np.linalg.eigh(samples.T @ samples)[1][:, -1]
         self._to_grey = np.append(axis, -255 * axis[axis < 0].sum())[None] / np.abs(axis).sum()
 
+    def has_pattern(self) -> bool:
+        """Whether both photos show anything to align by."""
+        detail = _detail(self._good)
+        energies = self._suspect_energy, _local_product(detail, detail)
+        return all((energy > _PATTERN_ENERGY / 3).mean() > 0.003 for energy in energies)
+
     def follow(self, field: np.ndarray) -> np.ndarray:
         """Takes up stretch of many pixels by optical flow, believing it only where the patterns then agree."""
         places = self._places(field)
@@ -72,7 +78,7 @@ class FieldFitter:
         flow = np.zeros_like(places)
         greys = [cv2.transform(image[window], self._to_grey) for image in (self._suspect, moved)]
         flow[window] = self._flow.calc(*greys, None)  # type: ignore[call-overload]
-        tensor = self._cells(self._edges(places + flow)[0], field)
+        tensor = self._cells(self._edges(places + _turned(flow, field))[0], field)
         wanted = 2 * self._cells(flow, field)
         change = _fit_affine(tensor, wanted)
         for reach_cells, outlier_px in ((6, 12), (3, 6), (2, 3)):
@@ -80,12 +86,13 @@ class FieldFitter:
             pull = _apply(tensor, rest)
             trust = 1 / (1 + (pull * rest).sum(2) / (tensor[..., 0] + tensor[..., 2] + 1e-6) / outlier_px**2)[..., None]
             change += _smooth_solve(tensor * trust, pull * trust, reach_cells)
-        return field + change
+        return field + _turned(change, field)
 
     def polish(self, field: np.ndarray, reach_cells: float) -> np.ndarray:
         """One Gauss-Newton step on all three channels."""
         tensor, pull = self._edges(self._places(field))
-        return field + 2 * _smooth_solve(self._cells(tensor, field), self._cells(pull, field), reach_cells)
+        change = 2 * _smooth_solve(self._cells(tensor, field), self._cells(pull, field), reach_cells)
+        return field + _turned(change, field)
 
     def agreement(self, field: np.ndarray) -> Agreement:
         places = self._places(field)
@@ -114,7 +121,7 @@ class FieldFitter:
         return reduced(cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_REPLICATE), side)
 
     def _edges(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The normal equations (xx, xy, yy) and (x, y) of a shift at each pixel, weighted by how alike the photos are."""
+        """The normal equations (xx, xy, yy) and (x, y) of a shift at each pixel, weighted by local likeness."""
         detail = _detail(warp(self._good, places))
         energy = _local_product(detail, detail)
         alike = 2 * _local_product(detail, self._suspect_detail) / (energy + self._suspect_energy + 30)
@@ -127,6 +134,13 @@ class FieldFitter:
         weight = np.maximum(alike, 0) ** 4 / (cv2.blur(xx + yy, (3, 3)) + _EDGE_SLOPE**2)
         weight *= inside(places, self._good.shape, 1) > 0
         return cv2.merge([xx * weight, xy * weight, yy * weight]), cv2.merge([x * weight, y * weight])
+
+
+def _turned(shifts: np.ndarray, field: np.ndarray) -> np.ndarray:
+    """Shifts measured on the suspect, as shifts on the good photo, which may lie at another angle and scale."""
+    across = (field[:, -1] - field[:, 0]).mean(0) / (field.shape[1] - 1)
+    along = (field[-1] - field[0]).mean(0) / (field.shape[0] - 1)
+    return cv2.transform(shifts, np.column_stack([across, along]) / CELL_PX)
 
 
 def _detail(image: np.ndarray) -> np.ndarray:

@@ -30,4 +30,4 @@ def relight(reference: np.ndarray, suspect: np.ndarray, seen: np.ndarray) -> np.
     factor = cv2.resize(np.exp(gain), suspect.shape[1::-1])
     lifted = reference + np.float32(_FLOOR_LEVELS)
     lifted *= factor
-    return cv2.add(lifted, (-_FLOOR_LEVELS,) * 3, dtype=cv2.CV_8U)  # type: ignore[call-overload]
+    return cv2.add(lifted, (-_FLOOR_LEVELS,) * 3, dtype=cv2.CV_8U)

@@ -1,6 +1,7 @@
 """What each departure looks like: its size, shape and colour, and whether it lies along an edge of the design."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -45,7 +46,7 @@ class Mark:
     def change(self) -> np.ndarray:
         return self.shown - self.wanted
 
-    @property
+    @cached_property
     def contrast(self) -> float:
         return float(np.abs(self.change).max())
 

@@ -15,7 +15,7 @@ from strikeoff_edge.teach.sampling import middle
 from strikeoff_kernels.palette import nearest_table, palettize
 
 _PLAIN_LEVELS = 30
-_LEAST_PLAIN_SHARE = 0.7
+_LEAST_GOOD_PLAIN_SHARE, _LEAST_PLAIN_SHARE = 0.87, 0.7
 # A shape that the border cuts off and that is larger than this may be a motif of which the good photo shows nothing.
 _MOTIF_PX = 40
 
@@ -46,7 +46,7 @@ def lay_ground(good: np.ndarray, suspect: np.ndarray) -> Overlay | None:
     """With no pattern in common, the reference is the plain ground, if both photos have the same one."""
     (good_ground, good_share), (ground, share) = _ground(good), _ground(suspect)
     lamp = (ground.sum() + 60) / (good_ground.sum() + 60)
-    if min(good_share, share) < _LEAST_PLAIN_SHARE or not 0.6 < lamp < 1.6:
+    if good_share < _LEAST_GOOD_PLAIN_SHARE or share < _LEAST_PLAIN_SHARE or not 0.6 < lamp < 1.6:
         return None
     if np.abs(ground + 20 - lamp * (good_ground + 20)).max() > _PLAIN_LEVELS:
         return None
@@ -64,7 +64,7 @@ def without_motifs(overlay: Overlay, outside: np.ndarray) -> np.ndarray:
     count, shapes = cv2.connectedComponents(joined)
     cut = np.bincount(np.concatenate([shapes[0], shapes[-1], shapes[:, 0], shapes[:, -1]]), minlength=count) > 0
     motif = cut & (np.bincount(shapes[outside > 0], minlength=count) > _MOTIF_PX)
-    return overlay.seen * ~motif[shapes]
+    return overlay.seen * ~motif[shapes.astype(np.intp)]
 
 
 def _ground(photo: np.ndarray) -> tuple[np.ndarray, float]:

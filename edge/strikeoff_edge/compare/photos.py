@@ -28,6 +28,8 @@ def compare_photos(good: np.ndarray, suspect: np.ndarray) -> Comparison:
     """Inspects the suspect against the good photo. Both are uint8 sRGB, with the web running down the picture."""
     check_photo(good, "the good photo")
     check_photo(suspect, "the suspect photo")
+    # Once glibc has freed a block this large, it reuses memory for smaller ones in place of faulting in new pages.
+    np.empty(30 << 20, np.uint8)
     if _is_grey(good) or _is_grey(suspect):
         good, suspect = (cv2.merge([cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)] * 3) for photo in (good, suspect))
     step = working_step(suspect)

@@ -31,7 +31,8 @@ def likely_shifts(good: np.ndarray, suspect: np.ndarray, count: int) -> list[np.
     # A small overlap agrees by chance more easily, and a repeating design should be matched where most of it shows.
     score = (agreement * (area / area.max()) ** 0.35 * (area >= SMALLEST_OVERLAP * area.max())).astype(np.float32)
     rows, columns = np.nonzero((score == cv2.dilate(score, np.ones((5, 5), np.uint8))) & (score > 0.08))
-    best = np.argsort(-score[rows, columns])[:count]
+    peaks = score[rows, columns]
+    best = [peak for peak in np.argsort(-peaks)[:count] if peaks[peak] > 0.55 * peaks.max()]
     return [np.array([[1.0, 0, step * across[columns[peak]]], [0, 1, step * along[rows[peak]]]]) for peak in best]
 
 
@@ -66,7 +67,7 @@ def turned_placement(good: np.ndarray, suspect: np.ndarray) -> np.ndarray | None
     found = []
     for photo in (suspect, good):
         step = np.sqrt(photo.size / 3) / _CORNER_SIDE_PX
-        corners, codes = finder.detectAndCompute(reduced(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), step), None)  # type: ignore[call-overload]
+        corners, codes = finder.detectAndCompute(reduced(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), step), None)
         if len(corners) < _FEWEST_CORNERS:
             return None
         found.append((step * (np.array([corner.pt for corner in corners]) + 0.5) - 0.5, codes))

@@ -18,7 +18,7 @@ def shade_defects(overlay: Overlay) -> tuple[list[Defect], np.ndarray]:
     """The colours that changed nearly everywhere, and `seen` without them."""
     flat = overlay.seen & cv2.inRange(
         cv2.morphologyEx(overlay.labels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)), 0, 0
-    )  # type: ignore[call-overload]
+    )
     picked = spread_samples(flat, _SAMPLES)
     labels = overlay.labels.ravel()[picked]
     wanted, shown = (image.reshape(-1, 3)[picked].astype(np.int16) for image in (overlay.reference, overlay.suspect))
@@ -40,5 +40,5 @@ def shade_defects(overlay: Overlay) -> tuple[list[Defect], np.ndarray]:
         defects.append(
             Defect(kind, (x, y, x + wide, y + high), sureness(delta_e**2, _DELTA_E**2), *overlay.blame(colour))
         )
-        seen = seen & ~cv2.dilate(area, np.ones((7, 7), np.uint8))
+        seen = cv2.subtract(seen, cv2.dilate(area, np.ones((7, 7), np.uint8)))
     return defects, seen

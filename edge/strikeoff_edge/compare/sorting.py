@@ -9,7 +9,7 @@ from strikeoff_edge.compare.overlay import Overlay
 
 # Sound cloth has specks up to about these; they are in tolerances, but for the contrast.
 SPOT_STRENGTH, _SPOT_PEAK, _SPOT_CONTRAST_LEVELS = 3.0, 1.6, 45
-_EDGE_SPOT_STRENGTH = 5.0
+_EDGE_SPOT_STRENGTH, _EDGE_SPOT_CONTRAST_LEVELS = 4.5, 80
 SLIVER_STRENGTH = 9.0
 SAME_SPOT_PX = 8
 _SLIDE_PX, _SURROUND_PX = 14, 8
@@ -25,15 +25,16 @@ def sort_marks(marks: list[Mark], offset_px: float, overlay: Overlay) -> tuple[l
 
 
 def swaps_colours(marks: list[Mark], overlay: Overlay, one_way: bool) -> bool:
-    """Whether the design's own colours changed places, both ways. Damage only removes dye or adds dirt."""
+    """Whether the design's own colours changed places, as they do when the photos show different motifs.
+
+    Damage only removes dye or adds dirt, so it takes changes both ways, unless `one_way` is enough.
+    """
     swapped = [mark for mark in marks if mark.thickness_px >= 5 and is_design_colour(mark.shown, mark, overlay)]
     if one_way:
         return total_strength(swapped) > 0.7 * total_strength(marks)
     lighter = [mark for mark in swapped if mark.change.sum() > 0]
     darker = [mark for mark in swapped if mark.change.sum() <= 0]
-    return min(len(lighter), len(darker)) >= 2 and min(
-        total_strength(lighter), total_strength(darker)
-    ) > 0.35 * total_strength(marks)
+    return all(len(way) >= 2 and total_strength(way) > 0.35 * total_strength(marks) for way in (lighter, darker))
 
 
 def is_design_colour(colour: np.ndarray, mark: Mark, overlay: Overlay) -> bool:
@@ -59,7 +60,8 @@ def _stands_out(mark: Mark, near_edges: list[Mark], moved: bool) -> bool:
     if mark.sliver:
         return not moved and mark.length_px < 40 and mark.strength > max(SLIVER_STRENGTH, 3 * first)
     # Slight misfit bares specks of cloth, but makes nothing much darker than the print around.
-    least = SPOT_STRENGTH if mark.foreign and mark.change.max() < -_SPOT_CONTRAST_LEVELS else _EDGE_SPOT_STRENGTH
+    dark = mark.foreign and mark.change.max() < -_SPOT_CONTRAST_LEVELS
+    least = SPOT_STRENGTH if dark else _EDGE_SPOT_STRENGTH * max(1, _EDGE_SPOT_CONTRAST_LEVELS / mark.contrast)
     return mark.strength > max(least, 2.5 * second, 1.6 * first * moved)
 
 

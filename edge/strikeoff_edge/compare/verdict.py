@@ -11,6 +11,7 @@ from strikeoff_kernels.palette import palettize
 
 # Sound print is out of register by up to about 2 px. An offset counts from the first when marks bear it out.
 _SHOWN_MISFIT_PX, _MISFIT_PX = 1.6, 2.8
+_SHOWN_STRENGTH, _MANY_EDGES_STRENGTH = 6, 18
 _LARGEST_STICK_IN_PX = 90
 
 
@@ -25,27 +26,26 @@ def spot_defects(spots: list[Mark], overlay: Overlay) -> list[Defect]:
     """One defect for each spot; crumbs around a stronger spot are part of it."""
     groups: list[list[Mark]] = []
     for spot in spots:
-        for group in groups:
-            crumb = (
-                spot.area_px < max(60, 0.1 * group[0].area_px) or gap_px(spot.box, group[0].box) < -spot.thickness_px
-            )
-            if crumb and spot.pale == group[0].pale and gap_px(spot.box, group[0].box) <= SAME_SPOT_PX:
-                group.append(spot)
-                break
+        if host := next((group for group in groups if _is_crumb(spot, group[0])), None):
+            host.append(spot)
         else:
             groups.append([spot])
-    defects = []
-    for group in groups:
-        spot, kind = group[0], _kind(group[0], overlay)
-        blamed = {"stick_in": spot.wanted, "streak": spot.wanted, "screen_damage": spot.shown}.get(kind)
-        blame = (
-            (None, None)
-            if blamed is None
-            else overlay.blame(palettize(blamed.astype(np.uint8)[None], overlay.table)[0])
-        )
-        box = enclosing([mark.box for mark in group])
-        defects.append(Defect(kind, box, sureness(spot.strength, SPOT_STRENGTH), *blame))
-    return defects
+    return [_spot_defect(group, overlay) for group in groups]
+
+
+def _is_crumb(spot: Mark, of: Mark) -> bool:
+    apart_px = gap_px(spot.box, of.box)
+    small, within = spot.area_px < max(60, 0.1 * of.area_px), apart_px < -spot.thickness_px
+    return spot.pale == of.pale and apart_px <= SAME_SPOT_PX and (small or within)
+
+
+def _spot_defect(marks: list[Mark], overlay: Overlay) -> Defect:
+    spot, kind = marks[0], _kind(marks[0], overlay)
+    box, confidence = enclosing([mark.box for mark in marks]), sureness(spot.strength, SPOT_STRENGTH)
+    if kind not in ("stick_in", "screen_damage"):
+        return Defect(kind, box, confidence)
+    dye = spot.wanted if kind == "stick_in" else spot.shown
+    return Defect(kind, box, confidence, *overlay.blame(palettize(dye.astype(np.uint8)[None], overlay.table)[0]))
 
 
 def misfit_defect(misfit: Misfit | None, edge_marks: list[Mark], overlay: Overlay) -> Defect | None:
@@ -54,11 +54,11 @@ def misfit_defect(misfit: Misfit | None, edge_marks: list[Mark], overlay: Overla
     chance = max(1, overlay.seen.size / 400**2) ** 0.15
     shown = total_strength(edge_marks) / chance
     slivers = [mark for mark in edge_marks if mark.pale and mark.foreign]
-    evidence = max(
-        total_strength(slivers) / chance / SLIVER_STRENGTH, shown / (2 * SLIVER_STRENGTH) * (len(edge_marks) > 4)
-    )
+    evidence = total_strength(slivers) / chance / SLIVER_STRENGTH
+    if len(edge_marks) > 4:
+        evidence = max(evidence, shown / _MANY_EDGES_STRENGTH)
     if misfit:
-        borne_out = min(misfit.least_px / _SHOWN_MISFIT_PX, shown / 6)
+        borne_out = min(misfit.least_px / _SHOWN_MISFIT_PX, shown / _SHOWN_STRENGTH)
         evidence = max(evidence, misfit.least_px / _MISFIT_PX, borne_out)
     if evidence < 1:
         return None

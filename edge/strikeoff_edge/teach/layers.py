@@ -11,7 +11,7 @@ from strikeoff_edge.teach.sampling import middle, spread_samples
 
 MOST_COLOURS = 24
 _SAMPLES = 6000
-_MOST_BINS = 700
+_MOST_BINS = 400
 # Weave and lamp change lightness far more than hue, so lightness counts for less.
 _AXIS_WEIGHTS = np.array([0.7, 1, 1], np.float32)
 _BIN_DELTA_E = 2.5
@@ -54,7 +54,7 @@ def find_colours(image: np.ndarray, valid: np.ndarray | None = None) -> np.ndarr
     places = _perceived(samples)
     members = _peaks(places, _SMALLEST_SHARE * len(places))
     if len(members) == 1:
-        # Faint thin lines never reach their full colour, so they make a tail on the ground's peak and none of their own.
+        # Faint thin lines never reach their full colour, so they only make a tail on the ground's peak.
         tail = np.flatnonzero(np.linalg.norm(places - middle(places), axis=1) > _TAIL_DELTA_E)
         members += [tail] if len(tail) >= _TAIL_SHARE * len(places) else []
     members.sort(key=len, reverse=True)
@@ -96,7 +96,10 @@ def _perceived(srgb: np.ndarray) -> np.ndarray:
 
 
 def _squared_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return (first**2).sum(1)[:, None] - 2 * first @ second.T + (second**2).sum(1)
+    distances = first @ (-2 * second.T)
+    distances += (first**2).sum(1)[:, None]
+    distances += (second**2).sum(1)
+    return distances
 
 
 def _roughness(smooth: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """`strikeoff compare`: one photo against another."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,8 +31,13 @@ def command(good: Path, suspect: Path, picture: Path | None, as_json: bool) -> N
     Example:
       strikeoff compare good.jpg suspect.jpg --picture marked.png
     """
+    # Loading is most of this command's time. It makes no garbage, so spare the collector now and at exit.
+    gc.disable()
     from strikeoff_edge.compare.photos import check_photo, compare_photos
     from strikeoff_edge.files.images import read_image
+
+    gc.freeze()
+    gc.enable()
 
     if picture and picture.suffix.lower() not in _PICTURE_SUFFIXES:
         raise InputError(f"{picture}: the picture's name must end in .png or .jpg")

@@ -1,9 +1,23 @@
-"""Plants faults in a picture of good print. Each planter returns the faulty picture and the fault's box."""
+"""Draws prints and plants faults in them. A planter returns the faulty picture and the fault's box, or None."""
 
 import cv2
 import numpy as np
 
-from strikeoff_edge.teach.layers import derive_layers, label_colours
+from strikeoff_edge.teach.layers import derive_layers
+
+GROUND, RED, BLUE, GREEN = (196, 170, 120), (150, 30, 40), (40, 60, 140), (30, 105, 70)
+
+
+def drawn_print(seed, shape=(320, 320), inks=(RED, BLUE, GREEN), ground=GROUND, moved=None):
+    """Scattered flowers of overlapping petals, without grain. `moved` maps an ink to its (x, y) offset in pixels."""
+    rng = np.random.default_rng(seed)
+    picture = np.full((*shape, 3), ground, np.uint8)
+    centres = rng.uniform(0, shape[::-1], (shape[0] * shape[1] // 4500, 2))
+    for ink in inks:
+        for centre in np.repeat(centres, 2, 0):
+            place = centre + rng.normal(0, 10, 2) + (moved or {}).get(ink, 0)
+            cv2.ellipse(picture, (place, rng.uniform((9, 18), (16, 40)), rng.uniform(0, 180)), ink, -1, cv2.LINE_AA)
+    return cv2.GaussianBlur(picture, (0, 0), 0.7)
 
 
 def photograph_again(photo, rng, grain_levels=5):
@@ -18,7 +32,7 @@ def photograph_again(photo, rng, grain_levels=5):
     return with_grain(moved * (rng.uniform(0.93, 1.07) + smooth(0.015, 1))[..., None], rng, grain_levels)
 
 
-def with_grain(picture, rng, levels):
+def with_grain(picture, rng, levels=5):
     """Threads along and across the web, darker and lighter in proportion to the colour."""
     noise = rng.normal(0, 1, (2, *picture.shape[:2])).astype(np.float32)
     threads = 2 * (cv2.blur(noise[0], (1, 9)) + cv2.blur(noise[1], (9, 1)))
@@ -28,7 +42,7 @@ def with_grain(picture, rng, levels):
 
 def bare_cloth(photo):
     """The colour of unprinted cloth under this photo's light."""
-    return np.full(3, np.clip(np.percentile(photo.max(2), 99.5), 190, 250))
+    return np.full(3, np.clip(1.1 * np.percentile(photo.max(2), 99.5), 200, 250))
 
 
 def _paint(photo, shape, colour):
@@ -85,7 +99,7 @@ def seam(photo, rng):
     return _paint(lit, ((np.abs(depth) < 7) & (across % 11 < 3)).astype(np.uint8), bare_cloth(photo))[0], box
 
 
-def misfit(photo, rng, sliver, offset_px=None, layer=None):
+def misfit(photo, rng, sliver):
     """Moves one colour by 3 to 6 px. It leaves bare cloth behind, or else the colours that lay around it."""
     layers = derive_layers(photo)
     shares = layers.covers.mean((1, 2)) / 255
@@ -94,9 +108,9 @@ def misfit(photo, rng, sliver, offset_px=None, layer=None):
     choices = np.flatnonzero((shares > 0.01) & inked & (distinct.sum(1) >= 2) & (np.arange(len(shares)) > 0))
     if not len(choices):
         return None
-    layer = rng.choice(choices) if layer is None else label_colours(np.uint8([layer]), layers.colours)[0]
+    layer = rng.choice(choices)
     angle = rng.uniform(0, 2 * np.pi)
-    offset_px = rng.uniform(3, 6) * np.array([np.cos(angle), np.sin(angle)]) if offset_px is None else offset_px
+    offset_px = rng.uniform(3, 6) * np.array([np.cos(angle), np.sin(angle)])
     cover = cv2.medianBlur(layers.covers[layer], 3)
     beneath = cv2.inpaint(photo, cv2.dilate((cover > 60).astype(np.uint8), None), 2, cv2.INPAINT_TELEA)
     dye = cv2.inpaint(photo, cv2.dilate(cover, None) & cv2.inRange(cover, 0, 220), 2, cv2.INPAINT_TELEA)
