@@ -33,14 +33,21 @@ class Scanner:
     tile is dropped as noise when its excess sums to less than `least_row_excess`.
     """
 
-    def __init__(self, shape: tuple[int, int], tile_width: int = TILE, least_row_excess: int = 6, threads: int = 1):
+    def __init__(
+        self,
+        shape: tuple[int, int],
+        tile_width: int = TILE,
+        least_row_excess: int = 6,
+        threads: int = 1,
+        most_pixels: int | None = None,
+    ) -> None:
         if not 2 <= tile_width <= TILE or threads < 1:
             raise ValueError(f"tiles are 2 to {TILE} pixels wide, and there is at least one thread")
         rows, columns = shape
         self._tile_width, self._least = tile_width, max(least_row_excess, 1)
         self._flagged = np.full(shape, 0, np.uint8)
         self._hot = np.zeros((rows, -(-columns // tile_width)), np.uint8)
-        self._pixels = np.empty((max(rows * columns // 12, 4096), 3), np.intc)
+        self._pixels = np.empty((most_pixels or max(rows * columns // 12, 4096), 3), np.intc)
         self._blobs = np.empty((MOST_BLOBS, 7), np.intc)
         threads = threads if rows * columns >= SHARED_FROM_PIXELS else 1
         self._profiles = np.zeros((threads, rows + (rows + columns) // 12 + 16, 2), np.intc)

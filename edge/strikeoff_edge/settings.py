@@ -20,6 +20,8 @@ class Settings:
     priors: tuple[float, ...] = ()
     # The side of the image on which the operator stands.
     operator_side: Literal["left", "right"] = "left"
+    # True on a range whose "advance" control moves the print later, not earlier.
+    advance_reversed: bool = False
     # "setup" measures register and raises nothing; "wash" only counts the cloth as not inspected.
     mode: Literal["run", "setup", "wash"] = "run"
 
