@@ -11,6 +11,7 @@ from itertools import product
 from pathlib import Path
 
 from million import fill
+
 from strikeoff_host.queries import export
 from strikeoff_host.queries.costs import CULPRITS
 from strikeoff_host.queries.reports import REPORTS

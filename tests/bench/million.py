@@ -83,7 +83,8 @@ def _add_defects(db, count):
     db.conn.executemany(
         """INSERT INTO defects (run_id, unit_id, range_id, job_id, number, time_s, updated_s, kind, screen, station,
                end_mm, verdict_screen, verdict_station, verdict, verdict_kind, detail, state, start_mm, remedy)
-           VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7, ?8, ?8, ?9, ?10, ?10, iif(?10, 'confirmed', NULL), iif(?10, ?7, NULL),
-               ?11, 'cleared', 0, 'Station 3 (sky): advance 1.2 mm and move 0.45 mm toward the operator side')""",
+           VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7, ?8, ?8, ?9, ?10, ?10, iif(?10, 'confirmed', NULL),
+               iif(?10, ?7, NULL), ?11, 'cleared', 0,
+               'Station 3 (sky): advance 1.2 mm and move 0.45 mm toward the operator side')""",
         rows(),
     )

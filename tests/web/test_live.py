@@ -27,7 +27,8 @@ def board(records):
         records.event(run_event(range="Range 1"), unit=unit)
 
     def read(running=True, problem=None, **links):
-        snapshot = {"running": running, "problem": problem, "units": {"left": heard(), "right": heard(), **links}}
+        snapshot = {"running": running, "problem": problem, "link_problems": {}}
+        snapshot["units"] = {"left": heard(), "right": heard(), **links}
         with closing(open_for_reading(records.path)) as connection:
             scope = read_scope(connection, {})
             return read_board(scope, snapshot, units_by_range(scope, snapshot)["Range 1"])

@@ -6,6 +6,7 @@ from typing import Any
 
 from flask import Flask
 
+from strikeoff_edge.link.address import is_loopback
 from strikeoff_host.web import context, drawing, errors, guards, links, signin, wording
 from strikeoff_host.web.pages import BLUEPRINTS
 
@@ -25,7 +26,7 @@ def create_app(db: Path, *, bind: str = "127.0.0.1", allowed_hosts: Sequence[str
     app.config.update(DATABASE=Path(db), **settings)
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     guards.check_host(app, bind, allowed_hosts)
-    signin.install(app, required=not all(map(guards.is_loopback, [bind, *allowed_hosts])))
+    signin.install(app, required=not all(map(is_loopback, [bind, *allowed_hosts])))
     guards.check_posts(app)
     for part in (context, errors, links, wording, drawing):
         part.install(app)

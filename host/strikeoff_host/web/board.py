@@ -7,7 +7,7 @@ from typing import NamedTuple
 from strikeoff_edge.settings import Settings
 from strikeoff_host.queries import bands, defects, plant
 from strikeoff_host.queries.filters import Row, Scope
-from strikeoff_host.web.units import Unit
+from strikeoff_host.web.units import Unit, port_problems
 from strikeoff_host.web.wording import figure, when, words
 
 _SEVERITY = {"fault": 3, "drifting": 2, "ok": 1}
@@ -92,6 +92,8 @@ def _messages(
         for unit in units
         if unit.link.get("twins")
     ]
+    if any(unit.silent and not unit.link for unit in units):
+        messages += [Message("warning", "Serial port", problem) for problem in port_problems(snapshot).values()]
     messages += [_about_bands(finding) for finding in bands.open_findings(scope)]
     notices = plant.open_notices(scope)
     messages += [Message("warning", words(notice["code"]), notice["message"] or "") for notice in notices]

@@ -10,6 +10,8 @@ from urllib.parse import urlsplit
 
 from flask import Flask, Response, abort, current_app, request, session
 
+from strikeoff_edge.link.address import is_loopback
+
 View = TypeVar("View", bound=Callable)
 
 LARGEST_FORM = 64 * 1024
@@ -22,16 +24,12 @@ _HEADERS = {
 }
 
 
-def is_loopback(name: str) -> bool:
-    address = _address(name)
-    return address.is_loopback if address else name.lower() == "localhost"
-
-
-def _address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+def _is_address(name: str) -> bool:
     try:
-        return ipaddress.ip_address(name.strip("[]"))
+        ipaddress.ip_address(name)
     except ValueError:
-        return None
+        return False
+    return True
 
 
 def _host_name(url: str) -> str:
@@ -44,17 +42,18 @@ def _host_name(url: str) -> str:
 def check_host(app: Flask, bind: str, allowed_hosts: Sequence[str]) -> None:
     """A stranger's domain can be pointed at this computer to read its pages, so only known names are answered."""
     shared = not is_loopback(bind)
-    own = socket.gethostname()
-    names = {name.lower() for name in (*allowed_hosts, *([bind, own, f"{own}.local"] if shared else []))}
+    own = socket.gethostname().lower()
+    listed = {name.lower() for name in allowed_hosts}
+    names = listed | ({bind.lower(), own, f"{own}.local"} if shared else set())
 
     @app.before_request
     def refuse_other_hosts() -> None:
         name = _host_name(request.host_url)
-        if not (is_loopback(name) or name in names or (shared and _address(name))):
+        if not (is_loopback(name) or name in names or (shared and _is_address(name))):
             abort(400, "The dashboard does not answer to this name. Add it to allowed_hosts in the host's config file.")
         origin = request.headers.get("Origin")
         # A proxy in front may have rewritten the Host header, but then its name is listed.
-        same_site = origin is None or origin.partition("://")[2] == request.host or _host_name(origin) in allowed_hosts
+        same_site = origin is None or origin.partition("://")[2] == request.host or _host_name(origin) in listed
         if request.method == "POST" and not same_site:
             abort(403, "This form was sent from another site.")
 

@@ -38,6 +38,7 @@ class Unit(NamedTuple):
     range: str
     link: Row  # its entry in the daemon's snapshot; empty if it has not been heard
     health: Row  # empty unless it is fresh
+    port_problem: str | None  # why the host cannot use the serial port on which it was last heard
 
     @property
     def silent(self) -> bool:
@@ -50,7 +51,7 @@ class Unit(NamedTuple):
         run = plant.latest_run(scope, self.id) if self.id else None
         age_s = self.link.get("health_age_s") or self.link.get("heard_age_s") or (run and time.time() - run["seen_s"])
         last = f"Last report {ago(age_s)} ago. " if age_s else ""
-        return "Unit silent", f"{last}Check the power and cable of {self.name}."
+        return "Unit silent", last + (self.port_problem or f"Check the power and cable of {self.name}.")
 
     def setting(self, name: str) -> Any:
         return (self.health.get("settings") or {}).get(name)
@@ -59,16 +60,22 @@ class Unit(NamedTuple):
 def units_by_range(scope: Scope, snapshot: Row) -> dict[str, list[Unit]]:
     """Every unit that is expected or connected, in order across the web."""
     known = {row["name"]: row for row in plant.units(scope)}
-    links = snapshot["units"]
+    links, problems = snapshot["units"], port_problems(snapshot)
     expected = {name for name, row in known.items() if not row["retired"]}
     ranges: dict[str, list[Unit]] = {}
     for name in sorted(expected | {name for name, link in links.items() if link["connected"]}):
         row: Row = known.get(name) or {"id": None, "range": name}
         link = links.get(name, {})
-        ranges.setdefault(row["range"], []).append(Unit(name, row["id"], row["range"], link, _fresh_health(link)))
+        unit = Unit(name, row["id"], row["range"], link, _fresh_health(link), problems.get(link.get("link", "")))
+        ranges.setdefault(unit.range, []).append(unit)
     for units in ranges.values():
         units.sort(key=lambda unit: (unit.health.get("mount") or {}).get("web_offset_mm") or 0)
     return dict(sorted(ranges.items()))
+
+
+def port_problems(snapshot: Row) -> dict[str, str]:
+    """A sentence for each serial link that the host cannot open."""
+    return {url: f"The host cannot use {url}: {cause}." for url, cause in snapshot["link_problems"].items()}
 
 
 def _fresh_health(link: Row) -> Row:

@@ -1,6 +1,7 @@
 """Every report as JSON or CSV, streamed."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 
@@ -15,6 +16,7 @@ from strikeoff_host.web.context import database
 # A download holds one of the server's threads for as long as it lasts, and the pages need the rest.
 MOST_EXPORTS = 4
 _SHORT_EXPORT_ROWS = 500
+_PAUSE_S = 0.003
 
 blueprint = Blueprint("api", __name__, url_prefix="/api")
 blueprint.record_once(lambda state: state.app.extensions.update(exports=threading.BoundedSemaphore(MOST_EXPORTS)))
@@ -40,8 +42,15 @@ def report(name: str, form: str = "json") -> Response:
             held.callback(exports.release)
         if form == "csv":
             attachment = {"Content-Disposition": f'attachment; filename="strikeoff-{name}.csv"'}
-            response = Response(export.as_csv(rows), mimetype="text/csv", headers=attachment)
+            response = Response(_giving_way(export.as_csv(rows)), mimetype="text/csv", headers=attachment)
         else:
-            response = Response(export.as_json_list(rows), mimetype="application/json")
+            response = Response(_giving_way(export.as_json_list(rows)), mimetype="application/json")
         response.call_on_close(held.pop_all().close)
     return response
+
+
+def _giving_way(pieces: Iterator[str]) -> Iterator[str]:
+    """Without a pause, a quick download keeps the interpreter from the threads that draw the live pages."""
+    for piece in pieces:
+        yield piece
+        time.sleep(_PAUSE_S)

@@ -11,7 +11,7 @@ from strikeoff_host import client
 from strikeoff_host.queries import defects
 from strikeoff_host.web.board import read_board
 from strikeoff_host.web.context import database, done, or_404, scope
-from strikeoff_host.web.units import units_by_range
+from strikeoff_host.web.units import port_problems, units_by_range
 
 SILENCE_S = 300
 _FRESH_S = 0.15
@@ -56,7 +56,8 @@ def _draw(range_name: str | None) -> str:
         picture_s = defects.picture_time_s(scope(), defect["id"]) if defect else None
         return render_template("live/range.html", board=shown, ranges=list(ranges), recent=recent, picture_s=picture_s)
     boards = [read_board(scope(), snapshot, units) for units in ranges.values()]
-    return render_template("live/plant.html", boards=boards, snapshot=snapshot, missing=range_name)
+    links = {"links": snapshot["links"], "problems": port_problems(snapshot).values()}
+    return render_template("live/plant.html", boards=boards, missing=range_name, **links)
 
 
 @blueprint.get("/live/view.jpg")
