@@ -24,10 +24,14 @@ def test_a_fault_appears_without_a_reload_and_is_acknowledged_and_corrected(page
 
     unit.health["screens"][2] |= {"state": "fault", "offset_mm": MISFIT["offset_mm"]}
     unit.link.send_event(defect_event())
-    unit.link.send_picture("r1", 1, jpeg())
     expect(now).to_contain_text(MISFIT["remedy"])
+    wall = page.viewport_size
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.get_by_role("button", name="Acknowledge").bounding_box()["width"] > 120
+    page.set_viewport_size(wall)
+    unit.link.send_picture("r1", 1, jpeg())
     expect(page.locator("[data-station='3']")).to_contain_text(
-        re.compile(r"1.16advance\s+0.45to operator.*Misfit", re.S)
+        re.compile(r"1.2advance\s+0.45to operator.*Misfit", re.S)
     )
     expect(now.locator("img")).to_have_js_property("naturalWidth", 256)
     assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")

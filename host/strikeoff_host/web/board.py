@@ -38,6 +38,13 @@ class Board(NamedTuple):
     settings: Settings
     scope: Scope  # narrowed to the range's units
 
+    def inspected_share(self) -> float | None:
+        """The least among the units; unknown while one of them cannot tell how much cloth is going by."""
+        counters = [unit.health for unit in self.units]
+        if not all(each.get("length_mm") and each["state"] != "camera_stall" for each in counters):
+            return None
+        return float(min((each["inspected_mm"] or 0) / each["length_mm"] for each in counters))
+
 
 def read_board(scope: Scope, snapshot: Row, units: list[Unit]) -> Board:
     scope = scope._replace(only={"unit": tuple(unit.id for unit in units if unit.id)})

@@ -58,7 +58,7 @@ def ratio_axis(values: Sequence[float]) -> Axis:
     low, high = min(values) / 1.25, max(values) * 1.25
     if high / low < 3:
         return Axis(low, high, linear_axis(low, high).ticks, True)
-    sizes = (1, 2, 3, 5) if high / low < 12 else (1, 3)
+    sizes = (1, 1.5, 2, 3, 4, 6, 8) if high / low < 5 else (1, 2, 3, 5) if high / low < 12 else (1, 3)
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)))
     return Axis(low, high, [tick for n in powers for size in sizes if low <= (tick := size * 10**n) <= high], True)
 
