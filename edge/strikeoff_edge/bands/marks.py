@@ -14,7 +14,7 @@ SHORTEST_INTERVAL_MM = 30
 LEAST_MARKS = 5
 _MOST_MARKS = 32
 _LEAST_LOG_ODDS = 7.0
-_LEAST_SURPRISE = 1.0
+_MARKS_A_SURPRISE = 10  # a search among more marks takes longer, so it needs a better reason
 
 
 class Mark(NamedTuple):
@@ -52,7 +52,7 @@ class Marks:
         surprise = _spacing_surprise(np.array([mark.position_mm for mark in marks]))
         # A long run tries often, so it asks for more each time.
         caution = math.log1p(self._searches)
-        if surprise < max(_LEAST_SURPRISE + caution, self._searched_surprise + 0.5):
+        if surprise < max(max(len(marks) / _MARKS_A_SURPRISE, 1) + caution, self._searched_surprise + 0.5):
             return []
         self._searches += 1
         self._searched_surprise = surprise
