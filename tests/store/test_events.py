@@ -86,3 +86,11 @@ def test_an_event_that_cannot_be_stored_names_its_cause_and_leaves_nothing(recor
     with pytest.raises(InputError, match=cause):
         records.event(defect_event(**changes))
     assert records.column("SELECT count(*) FROM runs UNION ALL SELECT count(*) FROM defects") == [0, 0]
+
+
+def test_a_colour_taught_without_separations_is_given_no_station(records):
+    records.event(run_event(screens=[screen | {"station": None} for screen in SCREENS]))
+    records.event(defect_event(station=None))
+    records.write("give_verdict", defect_id=1, verdict="corrected", kind="smear", screen=2)
+    (defect,) = records.report("defects")
+    assert (defect["station"], defect["verdict_station"], defect["verdict_screen"]) == (None, None, 2)

@@ -4,9 +4,11 @@ import time
 from contextlib import closing
 
 import pytest
+from markupsafe import Markup
 
 from link.processes import eventually
 from store.recording import SCREENS, bands_event, defect_event, run_event
+from strikeoff_host import client
 from strikeoff_host.queries.filters import read_scope
 from strikeoff_host.store.database import open_for_reading
 from strikeoff_host.web import priors
@@ -112,3 +114,19 @@ def test_the_demos_buttons_and_the_horn_reach_the_unit(host, start_unit):
     visitor.post("/live/demo?unit=range-1&action=cause&key=misfit")
     visitor.post("/live/silence?range=range-1")
     assert [(each["command"], each.get("key")) for each in unit.commands] == [("demo", "misfit"), ("silence", None)]
+
+
+@pytest.mark.parametrize(
+    ("settings", "moves"),
+    [
+        ({}, "1.2advance 0.45to operator"),
+        ({"operator_side": "right"}, "1.2advance 0.45to far side"),
+        ({"advance_reversed": True}, "1.2retard 0.45to operator"),
+    ],
+)
+def test_the_moves_follow_the_mount(visitor, monkeypatch, settings, moves):
+    unit = heard(offset_mm=[0.45, 1.16])
+    unit["health"]["settings"] = settings
+    snapshot = {"running": True, "problem": None, "link_problems": {}, "units": {"left": unit}}
+    monkeypatch.setattr(client, "snapshot", lambda db: snapshot)
+    assert moves in Markup(visitor.get("/").text).striptags()

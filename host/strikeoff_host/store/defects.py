@@ -44,7 +44,7 @@ def episode(event: dict[str, Any]) -> tuple[int, str]:
 def apply_defect(db: Database, run: Run, event: dict[str, Any], time_s: float) -> None:
     number, state = episode(event)
     latest = checked(event, _COLUMNS, required=("kind", "start_mm"))
-    if latest["screen"] and not latest["station"]:
+    if latest["screen"] and "station" not in event:
         latest["station"] = _station(db, run.id, latest["screen"])
     detail = {key: value for key, value in checked(event, DETAIL).items() if value is not None}
     latest.update(state=state, updated_s=time_s, detail=json.dumps(detail, separators=(",", ":")))
@@ -56,9 +56,9 @@ def apply_defect(db: Database, run: Run, event: dict[str, Any], time_s: float) -
     ledger.seal_when_full(db, rows.insert(db, "defects", number=number, time_s=time_s, **where, **latest))
 
 
-def _station(db: Database, run_id: int, screen: int) -> int:
+def _station(db: Database, run_id: int, screen: int) -> int | None:
     found = db.execute("SELECT station FROM run_screens WHERE run_id = ? AND screen = ?", (run_id, screen)).fetchone()
-    return int(found[0]) if found else screen
+    return found[0] if found else screen
 
 
 def apply_acknowledged(db: Database, run: Run, event: dict[str, Any], time_s: float) -> None:

@@ -69,7 +69,7 @@ def start_run(db: Database, unit: str, key: str, event: dict[str, Any], time_s: 
         rows.update(db, "units", unit_id, retired=False)
         _continue_roll(db, run)
     for screen in fields["screens"] or []:
-        _store_screen(db, run, checked(screen, _SCREEN, required=("screen",)))
+        _store_screen(db, run, checked({"station": screen.get("screen"), **screen}, _SCREEN, required=("screen",)))
     if event.get("settings") is not None:
         apply_settings(db, run, event, time_s)
     return run
@@ -79,7 +79,7 @@ def _store_screen(db: Database, run: Run, screen: dict[str, Any]) -> None:
     swatch = screen["swatch"] if re.fullmatch("#[0-9a-fA-F]{6}", screen["swatch"] or "") else None
     db.execute(
         "INSERT OR REPLACE INTO run_screens VALUES (?, ?, ?, ?, ?)",
-        (run.id, screen["screen"], screen["station"] or screen["screen"], screen["name"], swatch),
+        (run.id, screen["screen"], screen["station"], screen["name"], swatch),
     )
 
 

@@ -73,7 +73,7 @@ CREATE INDEX runs_by_job ON runs (job_id);
 CREATE TABLE run_screens (
     run_id INTEGER NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
     screen INTEGER NOT NULL,
-    station INTEGER NOT NULL,
+    station INTEGER, -- null for a colour that was taught without separations, until it is given one
     name TEXT,
     swatch TEXT,
     PRIMARY KEY (run_id, screen)
@@ -160,7 +160,11 @@ CREATE TABLE defects ( -- one row for each episode, in its latest state
     counted INTEGER AS (state != 'withdrawn' AND verdict IS NOT 'dismissed' AND duplicate_of IS NULL) STORED,
     -- A fault seen once spoils the metre it lies in; any other spoils all the cloth it spans.
     metres REAL AS (
-        iif(final_kind IN ('resist', 'stain', 'seam'), 1, max(1, (coalesce(end_mm, start_mm) - start_mm) / 1000))
+        iif(
+            final_kind IN ('resist', 'stain', 'hole', 'lint', 'seam'),
+            1,
+            max(1, (coalesce(end_mm, start_mm) - start_mm) / 1000)
+        )
     ) STORED,
     UNIQUE (run_id, number)
 ) STRICT;

@@ -52,7 +52,7 @@ def read_board(scope: Scope, snapshot: Row, units: list[Unit]) -> Board:
     run = plant.latest_run(scope, lead.id) if lead.silent and lead.id else None
     open_defects = defects.still_open(scope, 24)
     stations = _stations(units, run["screens"] if run else [], open_defects)
-    chosen = {name: lead.setting(name) for name in ("misfit_mm", "delta_e", "operator_side")}
+    chosen = {name: lead.setting(name) for name in ("misfit_mm", "delta_e", "operator_side", "advance_reversed")}
     settings = Settings(**{name: value for name, value in chosen.items() if value})
     messages = _messages(scope, snapshot, units, open_defects, stations) or [_quiet(units, stations)]
     return Board(lead.range, units, lead.health, (run or lead.health).get("job"), messages, stations, settings, scope)
@@ -70,8 +70,12 @@ def _stations(units: list[Unit], last_known: list[Row], open_defects: list[Row])
     for number, screen in seen.items():
         defect = next((each for each in open_defects if (each["verdict_screen"] or each["screen"]) == number), None)
         state = "fault" if defect else screen["state"]
-        stations.append({**screen, "station": screen["station"] or number or 0, "state": state, "defect": defect})
-    return sorted(stations, key=lambda screen: screen["station"])
+        stations.append({**screen, "state": state, "defect": defect})
+    return sorted(stations, key=lambda screen: screen["station"] or screen["screen"] or 0)
+
+
+def _named(screen: Row) -> str:
+    return f"station {screen['station']}" if screen["station"] else f"the {screen['name']} colour"
 
 
 def _badness(screen: Row) -> tuple[int, float]:
@@ -108,7 +112,7 @@ def _messages(
     for screen in stations:
         if screen["state"] in ("fault", "drifting") and not screen["defect"] and screen["screen"] not in told:
             title = "Drifting" if screen["state"] == "drifting" else "Out of tolerance"
-            messages.append(Message("warning", title, screen["advice"] or f"Watch station {screen['station']}."))
+            messages.append(Message("warning", title, screen["advice"] or f"Watch {_named(screen)}."))
     for incident in plant.incidents(scope.between(time.time() - 600, math.inf), limit=1):
         messages.append(Message("warning", f"Link trouble at {when(incident['time'])}", incident["message"]))
     return messages
@@ -117,7 +121,8 @@ def _messages(
 def _remedy(defect: Row) -> str:
     """The machine's remedy no longer holds once an operator has corrected its diagnosis."""
     if defect["verdict"] == "corrected":
-        where = f"station {defect['verdict_station']}" if defect["verdict_station"] else "the cloth"
+        places = [f"{what} {defect[f'verdict_{what}']}" for what in ("station", "screen") if defect[f"verdict_{what}"]]
+        where = places[0] if places else "the cloth"
         return f"Attend to {where}, as corrected by {defect['verdict_by']}."
     return str(defect["remedy"] or "Look at the cloth.")
 
@@ -136,5 +141,5 @@ def _quiet(units: list[Unit], stations: list[Row]) -> Message:
         state = resting[0].health["state"]
         title, action = _IDLE.get(state, (words(state), "The cloth is not being inspected."))
         return Message("idle", title if len(resting) == len(units) else f"{title}: {resting[0].name}", action)
-    unseen = ", ".join(str(screen["station"]) for screen in stations if screen["state"] != "ok")
-    return Message("ok", "Printing well", "Nothing to do." + (f" Not in view: station {unseen}." if unseen else ""))
+    unseen = ", ".join(_named(screen) for screen in stations if screen["state"] != "ok")
+    return Message("ok", "Printing well", "Nothing to do." + (f" Not in view: {unseen}." if unseen else ""))

@@ -18,7 +18,13 @@ _SCREEN = {
 _HEALTH = {
     **{"state": str, "run": str, "job": str, "simulated": bool, "screens": [_SCREEN], "demo": dict},
     **{"length_mm": float, "inspected_mm": float, "speed_m_min": float},
-    "settings": {"misfit_mm": float, "delta_e": float, "operator_side": str, "priors": [float]},
+    "settings": {
+        "misfit_mm": float,
+        "delta_e": float,
+        "operator_side": str,
+        "advance_reversed": bool,
+        "priors": [float],
+    },
     "mount": {"web_offset_mm": float},
     "alarm": {"horn": bool, "stop": bool, "silenced_s": float},
 }

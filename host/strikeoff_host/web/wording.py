@@ -5,14 +5,12 @@ from datetime import date, datetime
 
 from flask import Flask
 
+from strikeoff_firmware.diagnosis.remedies import KINDS
 from strikeoff_host.queries import plant
 from strikeoff_host.web.context import connection, scope
 
-SCREEN_KINDS = (
-    *("misfit", "smear", "screen_damage"),
-    *("missing", "off_shade", "scabby", "mottled", "stick_in", "streak"),
-)
-CLOTH_KINDS = ("resist", "stain", "scrimp", "seam")
+SCREEN_KINDS = tuple(kind for kind, (category, _) in KINDS.items() if category != "III")
+CLOTH_KINDS = tuple(kind for kind in KINDS if kind not in SCREEN_KINDS)
 CATEGORIES = {"I": "Right colour, wrong place", "II": "Wrong colour, right place", "III": "The cloth itself"}
 _WORDS = {"stick_in": "Stick-in", "off_shade": "Off shade", "missing": "Missing colour", "setup": "Set-up"}
 _NONE = "–"
