@@ -93,7 +93,7 @@ def _shown(key: str, value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return f"{value:.0%}" if key == "share" else f"{value:,.{1 if key.endswith(('metres', '_m')) else 2}f}"
+        return f"{value:.1%}" if key == "share" else f"{value:,.{1 if key.endswith(('metres', '_m')) else 2}f}"
     if isinstance(value, dict):
         value = ", ".join(f"{name}={part}" for name, part in value.items())
     text = str(value)

@@ -10,6 +10,7 @@ from strikeoff_host.queries import costs, production, trends
 from strikeoff_host.queries.filters import Scope
 from strikeoff_host.queries.site import DAY_S
 from strikeoff_host.web.context import done, form_text, form_time_s, form_whole, scope, write
+from strikeoff_host.web.links import given_filters
 
 DEFAULT_SINCE = "4w"
 _MOST_DAYS = 70
@@ -63,7 +64,7 @@ def show_trends() -> str:
 
 @blueprint.get("/work")
 def work() -> str:
-    asked = scope(request.args)
+    asked = scope(given_filters("work"))
     entries = trends.work(asked, _WORK_ENTRIES)[::-1]
     more = len(entries) == _WORK_ENTRIES
     return render_template("maintenance/work.html", asked=asked, entries=entries, more=more, days=trends.WORK_DAYS)
