@@ -20,8 +20,8 @@ def sharpness(pixels: np.ndarray) -> float:
     figures = []
     for image in (middle, np.ascontiguousarray(middle.T)):
         # Averaging along the edge, and counting only the steepest, keeps sensor noise from passing for detail.
-        image = cv2.blur(image, (1, 3))
-        steep, blurred = (np.percentile(np.abs(np.diff(view)), 99.5) for view in (image, cv2.blur(image, (7, 1))))
+        calm = cv2.blur(image, (1, 3))
+        steep, blurred = (np.percentile(np.abs(np.diff(view)), 99.5) for view in (calm, cv2.blur(calm, (7, 1))))
         figures.append(float(np.clip((1 - blurred / steep) * 7 / 6, 0, 1)) if steep > 2 else 0.0)
     # The better direction, since motion blurs one, and stripes have edges in only one.
     return max(figures)

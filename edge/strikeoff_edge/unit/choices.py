@@ -1,6 +1,6 @@
 """Checks the settings and the mount that a command, or the unit's own saved state, asks for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
@@ -31,16 +31,16 @@ def changed_settings(settings: Settings, changes: Any, screens: int) -> Settings
     new: dict[str, Any] = {key: table.number(key, low=0.01, high=100) for key in TOLERANCES if key in table}
     new["mode"] = table.choice("mode", ("run", "setup", "wash"), settings.mode)
     new["operator_side"] = table.choice("operator_side", SIDES, settings.operator_side)
+    new["advance_reversed"] = table.flag("advance_reversed", settings.advance_reversed)
     if "priors" in table:
         new["priors"] = tuple(table.numbers("priors", low=0))
     if "stations" in table:
-        stations = table.numbers("stations", low=1, high=255)
-        if stations and (len({int(station) for station in stations}) != screens or len(stations) != screens):
-            raise table.error(f"stations must give each of the {screens} screens a station of its own")
-        new["stations"] = tuple(map(int, stations))
+        new["stations"] = tuple(map(round, table.numbers("stations", low=1, high=255)))
     if "masks_mm" in table:
         new["masks_mm"] = _masks(table)
-    return replace(settings, **new)
+    changed = replace(settings, **new)
+    changed.check(screens)
+    return changed
 
 
 def _masks(table: Table) -> tuple[tuple[float, float], ...]:
@@ -59,7 +59,7 @@ def _masks(table: Table) -> tuple[tuple[float, float], ...]:
 def changed_mount(mount: dict[str, Any], changes: Any) -> dict[str, Any]:
     """A mount holds only what someone has set, so that it overrides a job in nothing else."""
     table = given("mount", changes, MOUNT_KEYS)
-    read = {
+    read: dict[str, Callable[[str], Any]] = {
         "operator_side": lambda key: table.choice(key, SIDES),
         "advance_reversed": table.flag,
         "web_offset_mm": lambda key: table.number(key, low=-1000, high=10_000),

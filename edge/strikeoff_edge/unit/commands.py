@@ -128,6 +128,8 @@ class Commands:
         return {"run": run.key, "job": run.job.name}
 
     def _start_teaching(self, asked: Table) -> None:
+        if self._link.crowded:
+            raise InputError("the unit's outbox has no room for teaching frames yet; let it catch up with the host")
         run = self._jobs.run
         known_scale = self._jobs.shelf.mount.get("mm_per_pixel") or self._config.camera.mm_per_pixel
         batch = asked.text("batch", uuid.uuid4().hex[:12])

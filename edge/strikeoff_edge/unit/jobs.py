@@ -11,7 +11,7 @@ from strikeoff_edge.job import Job, load_job
 from strikeoff_edge.settings import Settings
 from strikeoff_edge.unit.choices import changed_mount, changed_settings, on_mount
 from strikeoff_edge.unit.run import Event, Run
-from strikeoff_edge.unit.shelf import Shelf, Shelved
+from strikeoff_edge.unit.shelf import Shelf, Shelved, name_for
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ class Jobs:
 
     def load(self, path: Path, colourway: str | None = None, changes: Any = None, by: str | None = None) -> None:
         job = load_job(path)
-        self._start(job, Shelved(job.name, colourway, self.shelf.copy_in(path), {}), changes or {}, by)
+        self._start(job, Shelved(job.name, colourway, name_for(path), {}), changes or {}, by, path)
 
     def recall(self, name: str, colourway: str | None, changes: Any, by: str | None) -> None:
         shelved = self.shelf.find(name, colourway)
@@ -73,14 +73,14 @@ class Jobs:
         run.configure(on_mount(settings, self.shelf.mount))
         run.tell("settings", settings=asdict(run.settings), mount=self.shelf.mount, by=by)
 
-    def _start(self, job: Job, shelved: Shelved, changes: Any, by: str | None = None) -> None:
+    def _start(self, job: Job, shelved: Shelved, changes: Any, by: str | None = None, file: Path | None = None) -> None:
         if self.frame_shape not in (None, tuple(job.frame_shape)):
             taught, seen = (f"{shape[1]} x {shape[0]}" for shape in (job.frame_shape, self.frame_shape) if shape)
             raise InputError(f"{job.name} was taught on {taught} frames and this camera gives {seen}; teach it here")
         screens = len(job.screen_names)
         settings = changed_settings(changed_settings(job.settings, shelved.settings, screens), changes, screens)
         run = Run(job, on_mount(settings, self.shelf.mount), self._pass_on, self._threads)
-        self.shelf.use(replace(shelved, settings=asdict(settings)))
+        self.shelf.use(replace(shelved, settings=asdict(settings)), file)
         # Nothing above has touched the run in progress, and nothing below can be refused.
         self.end()
         self.run, self.problem = run, None

@@ -1,7 +1,7 @@
 """Saves frames of fresh cloth, for teaching and replay."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
 
@@ -30,7 +30,7 @@ class Recording:
         self.frames = 0
         self.late_frames = 0  # Each had to wait for the disk, so cloth may be missing after it.
 
-    def take(self, source: Source, count: int) -> Iterator[Path]:
+    def take(self, source: Source, count: int) -> Generator[Path, None, None]:
         """Yields each file's path as its frame is taken. All are on disk when this ends or is closed."""
         taken_s = time.monotonic()
         with closing(Worker("record")) as saver, closing(source.items()) as items:

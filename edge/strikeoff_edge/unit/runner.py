@@ -1,5 +1,6 @@
 """The unit's loop: frames in, and between frames the commands, the tower and health."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -22,7 +23,10 @@ from strikeoff_edge.unit.tower import Tower
 
 CHORES_S = 0.05
 HEALTH_S = 0.5
+NO_JOB: dict[str, Any] = {"state": "no_job", "length_mm": 0, "screens": []}
 HOPELESS_STALL_S = 120.0  # After this the watchdog goes unfed: only a new process gets a new libcamera.
+
+log = logging.getLogger(__name__)
 
 
 class Allowance(NamedTuple):
@@ -85,9 +89,11 @@ class Unit:
             try:
                 run.feed(frame)
             except InputError as error:
-                if not self._source.live:
-                    raise
-                self.jobs.give_up(error)
+                if self._source.live:
+                    self.jobs.give_up(error)
+                else:
+                    log.warning("%s", error)
+                    run.skip("unreadable")
         if self.commands.teaching:
             self.commands.teaching.offer(frame, self._reporter)
         if time.monotonic() - self._view_s >= self._allowance.view_s and self._reporter.view(frame.pixels):
@@ -123,7 +129,7 @@ class Unit:
 
     def _health(self) -> dict[str, Any]:
         run, shelf = self.jobs.run, self.jobs.shelf
-        health = (run.status if run else {"state": "no_job", "length_mm": 0, "screens": []}) | self._source.health()
+        health = (run.status if run else NO_JOB) | self._source.health() | self._about
         if health["camera"]["state"] == "stalled":
             health["state"] = "camera_stall"
         elif run and health["camera"]["state"] == "waiting" and run.settings.mode == "run":
@@ -131,19 +137,15 @@ class Unit:
         # Set-up and wash never sound the horn, whatever the camera sees.
         mode = run.settings.mode if run and health["state"] != "camera_stall" else "run"
         self._tower.report(health["state"] if mode == "run" else mode, health["length_mm"])
-        return (
-            health
-            | self._about
-            | {
-                "run": run.key if run else None,
-                "job": run.job.name if run else None,
-                "colourway": shelf.jobs[-1].colourway if run else None,
-                "problem": self.jobs.problem,
-                "settings": asdict(run.settings) if run else None,
-                "mount": shelf.mount,
-                "aim": self._reporter.aim,
-                "alarm": self._tower.summary(),
-                "teaching": self.commands.teaching and self.commands.teaching.health(),
-                "nudge": self.commands.nudge and self.commands.nudge.health(),
-            }
-        )
+        return health | {
+            "run": run.key if run else None,
+            "job": run.job.name if run else None,
+            "colourway": shelf.jobs[-1].colourway if run else None,
+            "problem": self.jobs.problem,
+            "settings": asdict(run.settings) if run else None,
+            "mount": shelf.mount,
+            "aim": self._reporter.aim,
+            "alarm": self._tower.summary(),
+            "teaching": self.commands.teaching and self.commands.teaching.health(),
+            "nudge": self.commands.nudge and self.commands.nudge.health(),
+        }

@@ -29,8 +29,13 @@ def serve(config: UnitConfig, job: Path | None, threads: int) -> dict[str, Any]:
             notify("READY=1")
             unit.run(stop, watchdog.progress)
             last_run = unit.jobs.run
-        _deliver(link, stop, watchdog)
         status = last_run.status if last_run else {"frames": 0, "length_mm": 0.0}
+        if last_run and not (source.live or stop.is_set() or status["inspected_mm"]):
+            rows, columns = last_run.job.frame_shape
+            raise InputError(
+                f"{config.source}: no frame shows {last_run.job.name} at {columns} x {rows}, as it was taught"
+            )
+        _deliver(link, stop, watchdog)
         return {"frames": status["frames"], "length_mm": status["length_mm"], "delivered": link.acknowledged}
 
 

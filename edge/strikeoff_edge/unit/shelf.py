@@ -22,6 +22,12 @@ class Shelved:
     settings: dict[str, Any]  # As they last stood.
 
 
+def name_for(source: Path) -> str:
+    """Made from the content, so that a job taught again never overwrites the file that the index still names."""
+    with source.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:24] + ".job"
+
+
 class Shelf:
     """One index names everything, and is replaced in one step, so a power cut leaves the old state or the new."""
 
@@ -53,15 +59,11 @@ class Shelf:
         wanted = f"{name!r} in colourway {colourway!r}" if colourway else repr(name)
         raise InputError(f"this unit has no job {wanted}; send the job's file")
 
-    def copy_in(self, source: Path) -> str:
-        """Stores a job's file under a name made from its content. It counts for nothing until `use`."""
-        with source.open("rb") as original:
-            name = hashlib.file_digest(original, "sha256").hexdigest()[:24] + ".job"
-        with written_whole(self._folder / name) as copy:
-            shutil.copyfile(source, copy)
-        return name
-
-    def use(self, job: Shelved) -> None:
+    def use(self, job: Shelved, source: Path | None = None) -> None:
+        """Makes this the job in use, copying its file in from `source` if it is new."""
+        if source:
+            with written_whole(self.path(job)) as copy:
+                shutil.copyfile(source, copy)
         others = [other for other in self.jobs if (other.name, other.colourway) != (job.name, job.colourway)]
         self._write(self.mount, [*others, job][-MOST_JOBS:])
 

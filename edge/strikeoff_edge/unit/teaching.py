@@ -9,7 +9,7 @@ from strikeoff_edge.unit.sampler import Sampler, frames_to_teach
 from strikeoff_edge.unit.source import Frame
 
 MOST_FRAMES = 120
-MOST_BYTES = 400_000_000  # Of pixels. Frames may all have to wait for the encoder, and then in the outbox.
+MOST_BYTES = 250_000_000  # Of pixels. Frames may all have to wait for the encoder, and then in the outbox.
 PATIENCE_S = 60.0
 
 

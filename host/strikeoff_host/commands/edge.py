@@ -1,5 +1,6 @@
 """`strikeoff edge`: the unit."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,10 @@ from strikeoff_host.commands._unit import unit_config, unit_options
 @click.command()
 @click.option("--job", type=click.Path(path_type=Path), metavar="FILE", help="A taught job. Default: the last one.")
 @unit_options
-@click.option("--threads", type=click.IntRange(1, 16), default=1, help="Cores for inspecting each frame.")
+@click.option("--threads", type=click.IntRange(1, 16), help="Cores for each frame. Default: all but one.")
 @click.option("--outputs-off", is_flag=True, help="Only switch off the tower, horn and relay.")
 @json_option
-def command(job: Path | None, threads: int, outputs_off: bool, as_json: bool, **options: Any) -> None:
+def command(job: Path | None, threads: int | None, outputs_off: bool, as_json: bool, **options: Any) -> None:
     """Run the unit: inspect, drive the tower and report to the host.
 
     A camera runs until it is stopped. A folder is replayed as a new run, and the command ends once the host has
@@ -24,7 +25,7 @@ def command(job: Path | None, threads: int, outputs_off: bool, as_json: bool, **
     \b
     Examples:
       strikeoff edge --config /etc/strikeoff/edge.toml
-      strikeoff edge --job meadow.job --source frames --link tcp://127.0.0.1:7470 --unit range-1 --spool spool
+      strikeoff edge --job meadow.job --source frames --link tcp://127.0.0.1:7400 --unit range-1 --spool spool
     """
     config = unit_config(**options)
     if outputs_off:
@@ -41,7 +42,7 @@ def command(job: Path | None, threads: int, outputs_off: bool, as_json: bool, **
     from strikeoff_edge.unit.service import serve
 
     logging.basicConfig(format="%(message)s", level=logging.WARNING if as_json else logging.INFO)
-    outcome = serve(config, job, threads)
+    outcome = serve(config, job, threads or max(1, (os.cpu_count() or 1) - 1))
     if as_json:
         print_json(outcome)
     else:

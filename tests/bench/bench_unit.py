@@ -1,0 +1,109 @@
+"""The unit's memory and overhead, and the demo's start: `python tests/bench/bench_unit.py [FRAMES]`.
+
+A 12-screen job on 1456 x 1088 frames runs through the real unit and link into a real host. A misfit comes and goes
+every 200 frames. The unit has a process to itself, and its four frames stand in for the camera's four buffers.
+"""
+
+import multiprocessing
+import re
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
+from link.processes import STRIKEOFF, column, eventually, host_thread, running
+from strikeoff_edge.link.uplink import Uplink
+from strikeoff_edge.unit.config import UnitConfig
+from strikeoff_edge.unit.runner import Unit
+from strikeoff_edge.unit.source import Frame
+
+ADVANCE_MM = 320  # Half a revolution, so two frames make an endless loop.
+FRAME_S = 0.32
+
+
+def memory_mb(field):
+    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
+
+
+def prepare(folder):
+    from strikeoff_edge.files.jobfile import read_job_file
+    from strikeoff_edge.job import save_job
+    from strikeoff_edge.sources.simulator import Mount, Range, make_design, write_job
+    from strikeoff_edge.teach.teaching import teach
+
+    design, speed_m_min = make_design("scatter", screens=12, repeats=1), ADVANCE_MM / FRAME_S * 60 / 1000
+    line = Range(design, Mount(columns=1456, rows=1088), fps=1 / FRAME_S, speed_m_min=speed_m_min)
+    save_job(teach(read_job_file(write_job(line, folder)), line.frames(6)), folder / "bench.job")
+    sound = line.frames(2)
+    line.start("misfit", 5, start_mm=line.position_mm - 20)
+    np.save(folder / "frames.npy", np.array(sound + line.frames(2)))
+
+
+class Loop:
+    live = True
+
+    def __init__(self, folder, count):
+        self._frames, self._count = np.load(folder / "frames.npy"), count
+
+    def items(self):
+        started_s = time.process_time()
+        for number in range(1, self._count + 1):
+            yield Frame(self._frames[number % 2 + 2 * (number // 100 % 2)], number * FRAME_S, number * ADVANCE_MM)
+            if number % (self._count // 5) == 0:
+                print(f"  after {number:7,} frames: {memory_mb('VmRSS'):.1f} MB", flush=True)
+        print(f"  peak {memory_mb('VmHWM'):.1f} MB")
+        print(f"  {(time.process_time() - started_s) / self._count * 1000:.2f} ms of CPU a frame, in all threads")
+        started_s = time.process_time()
+        for _ in range(10_000):
+            yield Frame(self._frames[0], number * FRAME_S, number * ADVANCE_MM)
+        print(f"  {(time.process_time() - started_s) * 100:.1f} us for a frame of cloth already seen")
+
+    def health(self):
+        return {"camera": {"state": "ok"}}
+
+
+def run_unit(folder, url, count):
+    with Uplink(url, "bench", folder / "spool") as link:
+        with Unit(UnitConfig(), Loop(folder, count), link, folder / "spool") as unit:
+            unit.jobs.load(folder / "bench.job")
+            unit.run(threading.Event())
+            status = unit.jobs.run.status
+        link.wait_acknowledged()
+    print(f"  {status['inspected_mm'] / 1e6:.2f} of {status['length_mm'] / 1e6:.2f} km inspected")
+
+
+def time_demo(db):
+    started_s = time.monotonic()
+    with running([*STRIKEOFF, "demo", "--port", 0, "--db", db], stdout=subprocess.PIPE) as demo:
+        demo.stdout.readline()
+        url_s = time.monotonic() - started_s
+        eventually(lambda: column(db, "SELECT screen FROM defects WHERE state = 'open' AND screen"))
+        print(f"Demo: its URL after {url_s:.1f} s, a blamed screen after {time.monotonic() - started_s:.1f} s")
+        demo.terminate()
+        demo.wait()
+
+
+def main():
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        time_demo(folder / "demo.db")
+        prepare(folder)
+        print("Unit:", flush=True)
+        with host_thread(folder / "mill.db") as host:
+            unit = multiprocessing.get_context("spawn").Process(
+                target=run_unit, args=(folder, host.link_urls[0], count)
+            )
+            unit.start()
+            unit.join()
+        print(f"  {column(folder / 'mill.db', 'SELECT count(*) FROM defects')[0]} defects stored")
+
+
+if __name__ == "__main__":
+    main()
