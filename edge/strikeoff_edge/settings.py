@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from strikeoff_edge.errors import InputError
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -24,6 +26,13 @@ class Settings:
     advance_reversed: bool = False
     # "setup" measures register and raises nothing; "wash" only counts the cloth as not inspected.
     mode: Literal["run", "setup", "wash"] = "run"
+
+    def check(self, screens: int) -> None:
+        """Refuses settings that cannot be meant, for a job of this many screens."""
+        if min(self.misfit_mm, self.delta_e, self.recurring_spot_mm, self.single_spot_mm) <= 0:
+            raise InputError("tolerances must be greater than zero")
+        if self.stations and (len(self.stations) != screens or len(set(self.stations)) != screens):
+            raise InputError(f"stations must list {screens} different stations, one for each screen")
 
     def station(self, screen: int) -> int:
         """The station that holds this screen. Both count from 1."""

@@ -1,0 +1,55 @@
+# cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
+"""Finds a frame on a coarse copy of the exemplar."""
+
+from libc.stdint cimport uint8_t, uint16_t
+
+from ._view cimport PEDESTAL, View, blend, cell_at, pixel_at, prefetch, wrap
+from .simd cimport vectorised
+
+cdef enum:
+    # One pixel can cost no more than this, so that a missing screen does not outweigh the others.
+    MOST_COST = 40
+
+
+def read_lattice(View view, const int[:, ::1] lattice, float[:, ::1] colours):
+    cdef float gain[3]
+    cdef const uint8_t* upper
+    cdef const uint8_t* lower
+    cdef int n, k
+    with nogil:
+        for n in range(lattice.shape[0]):
+            prefetch(pixel_at(view, lattice[n, 0], lattice[n, 1]))
+            prefetch(pixel_at(view, lattice[n, 0], lattice[n, 1] + 1))
+        for n in range(lattice.shape[0]):
+            upper = pixel_at(view, lattice[n, 0], lattice[n, 1])
+            lower = upper + view.stride
+            blend(view, view.gains, 3, cell_at(view, lattice[n, 0], lattice[n, 1]), gain)
+            for k in range(3):
+                colours[n, k] = gain[k] * (<float>0.25 * (upper[k] + upper[k + 3] + lower[k] + lower[k + 3]) + <float>PEDESTAL)
+
+
+cdef vectorised add_costs(const uint8_t* column, Py_ssize_t pitch, const uint8_t* colour, uint16_t* costs, int count) noexcept nogil:
+    cdef const uint8_t* reds = column
+    cdef const uint8_t* greens = column + pitch
+    cdef const uint8_t* blues = column + 2 * pitch
+    cdef uint8_t red = colour[0], green = colour[1], blue = colour[2], by_red, by_green, by_blue, most = MOST_COST
+    cdef int k
+    for k in range(count):
+        by_red = max(reds[k], red) - min(reds[k], red)
+        by_green = max(greens[k], green) - min(greens[k], green)
+        by_blue = max(blues[k], blue) - min(blues[k], blue)
+        costs[k] += <uint8_t>(min(by_red, most) + min(by_green, most) + min(by_blue, most))
+
+
+def slide(const uint8_t[:, :, ::1] coarse, int rows, const int[:, ::1] cells, const float[:, ::1] colours, int left, int top,
+          uint16_t[:, ::1] costs):
+    cdef uint8_t colour[3]
+    cdef int n, k, x, y, step
+    with nogil:
+        for n in range(cells.shape[0]):
+            for k in range(3):
+                colour[k] = <uint8_t>min(max(colours[n, k] - <float>PEDESTAL + <float>0.5, <float>0), <float>255)
+            x, y = wrap(cells[n, 0] + left, coarse.shape[0]), wrap(cells[n, 1] + top, rows)
+            for step in range(costs.shape[0]):
+                add_costs(&coarse[x, 0, y], coarse.strides[1], colour, &costs[step, 0], costs.shape[1])
+                x = x + 1 if x + 1 < coarse.shape[0] else 0

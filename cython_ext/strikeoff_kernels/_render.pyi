@@ -1,0 +1,17 @@
+import numpy as np
+
+def mix(covers: np.ndarray, dyes: np.ndarray, camera: np.ndarray, opacity: float, light: np.ndarray) -> None: ...
+def draw(
+    covers: np.ndarray,
+    dyes: np.ndarray,
+    camera: np.ndarray,
+    opacity: float,
+    blur_x: float,
+    blur_y: float,
+    encode: np.ndarray,
+    table: np.ndarray,
+    leftover: np.ndarray,
+    blocks: np.ndarray,
+    image: np.ndarray,
+) -> None: ...
+def find_changes(before: np.ndarray, after: np.ndarray, changes: np.ndarray) -> None: ...

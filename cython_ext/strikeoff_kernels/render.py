@@ -1,0 +1,63 @@
+"""The print model: from the screens' covers to the light that the camera sees."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from strikeoff_kernels import _render
+from strikeoff_kernels.blocks import BLOCK, checked_blocks
+from strikeoff_kernels.palette import TABLE_SHAPE
+
+SCATTER = 4  # the Yule-Nielsen exponent, as in _render.pyx
+
+
+class PrintModel(NamedTuple):
+    dyes: np.ndarray  # float32 (screens, 3): the SCATTER-th root of the light that each paste lets back
+    camera: np.ndarray  # float32 (3, 3): the bare cloth's colour, mixed by the camera's crosstalk
+    opacity: float  # 0 for pastes that only filter what lies beneath, 1 for pastes that hide it
+    blur: tuple[float, float]  # the share of its light that a pixel gives each neighbour, across and along
+
+
+def mix(model: PrintModel, covers: np.ndarray) -> np.ndarray:
+    """Linear light (..., 3) for covers (screens, ...) from 0 to 1, before blur."""
+    _check(model, covers)
+    flat = np.ascontiguousarray(covers, np.float32).reshape(len(covers), -1)
+    light = np.empty((3, flat.shape[1]), np.float32)
+    _render.mix(flat, model.dyes, model.camera, model.opacity, light)
+    return light.T.reshape(*covers.shape[1:], 3)
+
+
+def draw(
+    model: PrintModel,
+    covers: np.ndarray,
+    encode: np.ndarray,
+    table: np.ndarray,
+    leftover: np.ndarray,
+    image: np.ndarray,
+    blocks: np.ndarray | None = None,
+) -> None:
+    """Draws seamless uint8 covers (screens, rows, columns) into these blocks of `image`.
+
+    `encode` gives the level for equal steps of light from 0 to 1. `leftover` (256, 3) is then added, by the palette
+    entry that `table` finds.
+    """
+    _check(model, covers)
+    if image.shape != (*covers.shape[1:], 3) or table.shape != TABLE_SHAPE or leftover.shape != (256, 3):
+        raise ValueError("the image, table or leftovers do not fit the covers")
+    blocks, whole = checked_blocks(blocks, *image.shape[:2]), np.round(leftover).astype(np.intc)
+    _render.draw(covers, model.dyes, model.camera, model.opacity, *model.blur, encode, table, whole, blocks, image)
+
+
+def changed_blocks(before: np.ndarray, after: np.ndarray, least: int = 3) -> np.ndarray:
+    """The blocks within two pixels of a place where two seamless uint8 covers differ by at least `least`."""
+    if before.shape != after.shape:
+        raise ValueError("the covers differ in size")
+    changes = np.zeros((-(-before.shape[0] // BLOCK), before.shape[1]), np.uint8)
+    _render.find_changes(before, after, changes)
+    near = np.maximum.reduce([np.roll(changes, shift, 1) for shift in range(-2, 3)])
+    return (np.maximum.reduceat(near, np.arange(0, near.shape[1], BLOCK), 1) >= least).view(np.uint8)
+
+
+def _check(model: PrintModel, covers: np.ndarray) -> None:
+    if model.dyes.shape != (len(covers), 3) or model.camera.shape != (3, 3):
+        raise ValueError("the model does not fit the covers")

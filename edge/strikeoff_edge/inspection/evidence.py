@@ -1,0 +1,41 @@
+"""Puts the screens' measurements in the form that the diagnosis takes."""
+
+from math import sqrt
+from typing import Any
+
+from strikeoff_edge.inspection.screens import ScreenWatch
+from strikeoff_edge.job import Job
+
+
+def job_facts(job: Job) -> dict[str, Any]:
+    """What the diagnosis needs to know of a job."""
+    return {
+        "names": list(job.screen_names),
+        "priors": job.classifier.priors.tolist(),
+        "from_cad": job.from_cad,
+        "circumference_um": round(1000 * job.circumference_mm),
+        "repeat_um": round(1000 * job.period[1] * job.pixel_mm[1]),
+    }
+
+
+def screen_readings(watch: ScreenWatch, delta_e: float) -> list[dict[str, Any]]:
+    """A key is absent when the frame says nothing of it. Colours well within `delta_e` are not worked out."""
+    readings = []
+    for screen, (stencil, ink) in enumerate(zip(watch.reference.stencils, watch.inks, strict=True)):
+        reading: dict[str, Any] = {}
+        if watch.offsets.measured[screen]:
+            across, along, diagonal = watch.offsets.values[screen]
+            reading["offset_um"] = [round(1000 * across), round(1000 * along), round(1000 * diagonal)]
+            reading["diagonal_doubt_um"] = round(2500 * sqrt(watch.offsets.variances[screen][2]))
+            reading["moved"] = screen in watch.moved
+        if ink.measured:
+            reading["inked"] = True
+            if ink.texture:
+                reading["state"] = ink.texture
+            elif (rough := ink.rough_difference()) > 0.4 * delta_e:
+                reading["delta_e"], reading["shade"] = ink.difference()
+                reading["delta_e_76"] = rough
+        if watch.seen[screen] and (stencil.missing or stencil.trail):
+            reading["state"] = "missing" if stencil.missing else "smear"
+        readings.append(reading)
+    return readings

@@ -1,0 +1,112 @@
+"""Asks of one screen whether it has moved, been dragged or stopped printing, by the likelihood of each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from strikeoff_edge.inspection.levels import distance_squared, log_level
+from strikeoff_edge.inspection.reference import TRAIL_STRENGTH, Reference, Stencil
+from strikeoff_kernels.render import mix
+from strikeoff_kernels.stencil import LEVELS, try_shifts, try_trails
+from strikeoff_kernels.view import View
+
+NEAR_MM, FAR_MM = 4.8, 12.0
+COARSE_STEP_MM = 0.8
+TRAILS_MM = (1.2, 1.8, 2.5, 3.2, 4, 5, 6, 7.5, 9, 12)
+# Where the cloth is read, on both sides of the screen's edges.
+ASIDE_MM = (0.4, 0.8, 1.3, 2, 3, 4.4, 7, 10)
+MOST_EDGES = 110
+LEAST_GAIN = 15
+_COVERS = np.linspace(0, 1, LEVELS, dtype=np.float32)
+
+
+class Verdict(NamedTuple):
+    stencil: Stencil
+    gain: float  # in log likelihood, over the stencil that the reference has now
+
+
+def points_in_view(view: View, sites: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """About `most` of the places (x, y) where the view shows these sites, and the site at each."""
+    visits = np.empty((4096, 3), np.intc)
+    count = view.visit(np.ascontiguousarray(sites[:, :2]), 2, visits)
+    visits = visits[: count : max(round(count / most), 1)]
+    return visits[:, 1:], sites[visits[:, 0]]
+
+
+def across_edges(view: View, probe_sites: np.ndarray, most: int, steps: np.ndarray) -> np.ndarray:
+    """Points at these `steps` along the profiles of about `most` probes in view."""
+    centres, sites = points_in_view(view, probe_sites, most)
+    return (centres[:, None] + steps[:, None] * np.eye(2, dtype=np.intc)[sites[:, 3]][:, None]).reshape(-1, 2)
+
+
+def covers_at(covers: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Each screen's cover, from 0 to 1, at exemplar points (x, y) in any repeat."""
+    screens, rows, columns = covers.shape
+    return covers.reshape(screens, -1).take(points[:, 1] % rows * columns + points[:, 0] % columns, 1) * np.float32(
+        1 / 255
+    )
+
+
+def examine(view: View, reference: Reference, screen: int) -> Verdict | None:
+    """A stencil that explains the frame much better than the present one, if there is such a thing."""
+    job, now = reference.job, reference.stencils[screen]
+    aside = np.round(np.array(ASIDE_MM) / job.mm_per_pixel).astype(np.intc)
+    points = across_edges(view, job.sites.probes[job.sites.probes[:, 2] == screen], MOST_EDGES, np.r_[-aside, 0, aside])
+    colours, _, seen = view.read(points.astype(np.float32))
+    points = np.ascontiguousarray(points[seen] % job.period, np.intc)
+    if len(points) < 60:
+        return None
+    costs = _cover_costs(reference, screen, points, colours[seen])
+    floor, span = float((costs.min(1) - costs[:, 0]).sum()), float(np.abs(costs[:, -1] - costs[:, 0]).sum())
+    present = float(try_shifts(reference.covers[screen], points, costs, np.zeros((1, 2)))[0]) - floor
+    if present < LEAST_GAIN:
+        return None
+
+    cover = job.covers[screen]
+    options = [(-floor, Stencil(missing=True))]
+    for reach_mm in (NEAR_MM, FAR_MM):
+        cost, offset = _best_shift(cover, points, costs, reach_mm, job.mm_per_pixel)
+        options.append((cost - floor, Stencil(offset)))
+        if cost - floor < 0.08 * span:
+            break
+    lengths = np.round(np.array(TRAILS_MM) / job.mm_per_pixel)
+    for offset in {(0.0, 0.0), now.offset}:
+        trails = try_trails(cover, points - np.round(offset).astype(np.intc), costs, lengths, TRAIL_STRENGTH)
+        # A smear has more freedom to fit a blurred edge than a clean print has, so it must win clearly.
+        options.append((1.15 * (float(trails.min()) - floor), Stencil(offset, int(lengths[trails.argmin()]))))
+    cost, stencil = min(options, key=lambda option: option[0])
+    if present - cost < LEAST_GAIN or cost > 0.7 * present or cost > 0.22 * span:
+        return None
+    return Verdict(stencil, present - cost)
+
+
+def _cover_costs(reference: Reference, screen: int, points: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    """How unlikely each point's colour is for each cover of this screen, given what the others print there."""
+    covers = np.repeat(covers_at(reference.covers, points)[..., None], LEVELS, 2)
+    covers[screen] = _COVERS
+    error = log_level(mix(reference.job.model, covers)) - np.log(colours)[:, None]
+    return np.ascontiguousarray(np.log1p(distance_squared(error, 2 * (reference.weave + 0.03), 0.08)), np.float32)
+
+
+def _best_shift(
+    cover: np.ndarray, points: np.ndarray, costs: np.ndarray, reach_mm: float, pixel_mm: float
+) -> tuple[float, tuple[float, float]]:
+    def best_of(centre: np.ndarray, reach: int, step: int, every: int) -> tuple[np.ndarray, np.ndarray]:
+        steps = np.arange(-reach, reach + 1) * step
+        shifts = centre + np.stack(np.meshgrid(steps, steps), -1)
+        totals = try_shifts(cover, points[::every].copy(), costs[::every].copy(), shifts.reshape(-1, 2))
+        # Stripes match as well when slid along themselves or by a whole stripe: the shortest move wins.
+        length_mm = np.hypot(*shifts.reshape(-1, 2).T) * pixel_mm
+        best = int((totals + length_mm * (0.004 * np.ptp(totals) + 1e-3)).argmin())
+        return shifts.reshape(-1, 2)[best], totals
+
+    step = max(round(COARSE_STEP_MM / pixel_mm), 1)
+    shift, _ = best_of(np.zeros(2, int), round(reach_mm / pixel_mm / step), step, 2)
+    shift, _ = best_of(shift, step, 1, 1)
+    up, left, centre, right, down = best_of(shift, 1, 1, 1)[1][[1, 3, 4, 5, 7]].tolist()
+
+    def vertex(before: float, after: float) -> float:
+        return float(np.clip(0.5 * (before - after) / max(max(before, after) - centre, 1e-3), -0.5, 0.5))
+
+    offset = (float(shift[0]) + vertex(left, right), float(shift[1]) + vertex(up, down))
+    return centre, (0.0, 0.0) if np.hypot(*offset) < 0.5 else offset

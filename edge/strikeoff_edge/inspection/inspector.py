@@ -1,0 +1,217 @@
+"""The one way that frames go, live or recorded: register, one fused pass, evidence, diagnosis, events."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from strikeoff_edge.bands.web import WebBands
+from strikeoff_edge.inspection.coverage import Coverage
+from strikeoff_edge.inspection.evidence import job_facts, screen_readings
+from strikeoff_edge.inspection.lock import Lock, Place
+from strikeoff_edge.inspection.marks import describe_marks
+from strikeoff_edge.inspection.reference import Reference
+from strikeoff_edge.inspection.register import Tracker, skew_and_bow
+from strikeoff_edge.inspection.report import Report, screen_status
+from strikeoff_edge.inspection.residual import Residual
+from strikeoff_edge.inspection.screens import ScreenWatch
+from strikeoff_edge.inspection.travel import Odometer
+from strikeoff_edge.inspection.witness import witness
+from strikeoff_edge.job import Job
+from strikeoff_edge.settings import Settings
+from strikeoff_firmware.diagnosis.diagnose import Diagnosis
+from strikeoff_kernels.envelope import TILE
+from strikeoff_kernels.scan import Scan, Scanner
+from strikeoff_kernels.view import View
+
+Event = dict[str, Any]
+
+# A frame is passed over while less than this share of it is new, unless the web has stopped.
+LEAST_NEW_SHARE = 0.35
+# Beyond this slope a tile's ends lie too far from its one offset, so tiles are halved.
+STEEP_TILT_DEG = 1.0
+
+
+class Inspector:
+    """Inspects one run. `on_evidence` is given each frame's evidence, for recording."""
+
+    def __init__(
+        self,
+        job: Job,
+        settings: Settings | None = None,
+        threads: int = 1,
+        on_evidence: Callable[[Event], None] | None = None,
+    ) -> None:
+        self.job, self.settings, self._on_evidence = job, settings or job.settings, on_evidence
+        self._reference = Reference(job)
+        self._tracker = Tracker(self._reference)
+        self._watch = ScreenWatch(self._tracker)
+        self._lock = Lock(self._tracker, self._watch)
+        self._rows = job.mount.shape[0]
+        self._odometer = Odometer(job.period[1], self._rows, job.mount.advance, job.mm_per_pixel)
+        self._scanner = Scanner(
+            job.mount.shape,
+            TILE // 2 if abs(job.mount.tilt_deg) > STEEP_TILT_DEG else TILE,
+            job.norms.least_mass // 6,
+            threads,
+        )
+        self._residual = Residual(self._reference)
+        self._shape_terms = skew_and_bow(job.mount.shape, job.mm_per_pixel)
+        self._usual_shape = self._shape_terms @ job.mount.field.ravel()
+        self._bands = WebBands(job.circumference_mm, job.period[1] * job.pixel_mm[1])
+        self._diagnosis = Diagnosis(job_facts(job), asdict(self.settings), self._witness)
+        self._coverage, self._report = Coverage(), Report()
+        self._frames, self._state = 0, "searching"
+        self._inspected_top: float | None = None
+        self._in_hand: tuple[View, Event] | None = None
+        self.configure(self.settings)
+
+    def configure(self, settings: Settings) -> list[Event]:
+        """Takes other tolerances, masks or stations at once. Leaving run mode closes the open defects."""
+        settings.check(len(self.job.screen_names))
+        events = self._diagnosis.close(self._length_um) if settings.mode != "run" else []
+        self.settings = settings
+        self._tracker.mask(settings.masks_mm)
+        self._diagnosis.configure(asdict(settings))
+        return self._report.note(events)
+
+    def feed(self, frame: np.ndarray, time_s: float | None = None, travel_mm: float | None = None) -> list[Event]:
+        """Takes a uint8 frame of rows x columns x RGB, and returns the events that it raises.
+
+        `time_s` is on any steady clock, and `travel_mm` is an encoder's running total.
+        """
+        view = self._tracker.view(frame)
+        self._frames += 1
+        self._odometer.step(time_s, travel_mm)
+        return self._report.note(self._miss("wash") if self.settings.mode == "wash" else self._follow(view, time_s))
+
+    def skip(self, reason: str = "dropped") -> list[Event]:
+        """Stands for a frame that was lost."""
+        self._odometer.lose_frame()
+        return self._report.note(self._miss(reason))
+
+    def status(self) -> Event:
+        speed = self._odometer.speed
+        return {
+            "state": self._state,
+            "frames": self._frames,
+            "length_mm": round(self._coverage.length_mm, 1),
+            "inspected_mm": round(self._coverage.inspected_mm, 1),
+            "width_mm": round(self.job.mount.shape[1] * self.job.pixel_mm[0], 1),
+            "speed_m_min": None if speed is None else round(max(speed, 0) * self.job.mm_per_pixel * 0.06, 1),
+            "screens": screen_status(self._watch, self._diagnosis, self.settings),
+        }
+
+    def close(self) -> list[Event]:
+        """Ends the run: closes what is open, and records the last stretch if it was not inspected."""
+        events = self._coverage.flush(self._coverage.length_mm) + self._diagnosis.close(self._length_um)
+        return self._report.note(events + self._bands.close())
+
+    def finish(self) -> Event:
+        """Closes the run and returns its report."""
+        self.close()
+        lengths = {
+            "length_mm": round(self._coverage.length_mm, 1),
+            "inspected_mm": round(self._coverage.inspected_mm, 1),
+        }
+        return {"frames": self._frames, **lengths, "interval_mm": self._bands.interval_mm, **self._report.lists()}
+
+    @property
+    def _length_um(self) -> int:
+        return round(1000 * self._coverage.length_mm)
+
+    def _span_mm(self) -> tuple[float, float]:
+        top = self._odometer.top
+        return top * self.job.mm_per_pixel, (top + self._rows) * self.job.mm_per_pixel
+
+    def _miss(self, reason: str) -> list[Event]:
+        self._state = reason if reason in ("blank", "dark", "blurred", "wash") else "searching"
+        before_um = self._length_um
+        events = self._coverage.missed(*self._span_mm(), "setup" if self.settings.mode == "setup" else reason)
+        if reason == "lost_lock":
+            events += self._diagnosis.lost(self._length_um, self._length_um - before_um)
+        return events
+
+    def _follow(self, view: View, time_s: float | None) -> list[Event]:
+        """Finds the frame on the web, and inspects it unless it shows too little that is new."""
+        tracker, odometer = self._tracker, self._odometer
+        colours = tracker.glance(view)
+        place = Place(*tracker.locate(colours, odometer.expected_row, anywhere=False))
+        top, cell = odometer.nearest(place.top), tracker.cell[1]
+        plain = odometer.is_plain(top, cell)
+        if plain and self._lock.still_holds(place) and self._is_old(top, cell):
+            odometer.found(top, place.top)
+            return []
+        found = self._lock.fit(view, colours, place, odometer.expected_row)
+        if isinstance(found, str):
+            return self._miss(found)
+        self._watch.read(view)
+        left, row = tracker.mean_shift()
+        plain = plain if found is place else odometer.is_plain(odometer.nearest(row), cell)
+        top = odometer.nearest(row) if plain else odometer.by_weave(row, tracker.sampler)
+        old = self._is_old(top, cell)
+        odometer.found(top, row)
+        if old:
+            return []
+        self._watch.follow(view, left, row)
+        tracker.settle()
+        return self._inspect(view, (self.job.mount.left, row - top), time_s)
+
+    def _is_old(self, top: float, cell: float) -> bool:
+        stopped = self._inspected_top is not None and abs(top - self._odometer.found_top) < cell / 2
+        new = self._rows if self._inspected_top is None else top - self._inspected_top
+        old = new < (cell if stopped else LEAST_NEW_SHARE * self._rows)
+        if old and self.settings.mode == "run":
+            self._state = "stopped" if stopped else "inspecting"
+        return old
+
+    def _inspect(self, view: View, origin: tuple[float, float], time_s: float | None) -> list[Event]:
+        """`origin` is the exemplar point at no distance along, and at the view's usual left edge."""
+        odometer, sure = self._odometer, self._odometer.sure
+        self._inspected_top = odometer.top
+        odometer.remember_weave(origin[1], self._tracker.sampler)
+        if self.settings.mode == "setup":
+            events = self._miss("setup")
+            self._state = "setup"
+            return events
+        self._state = "inspecting"
+        from_mm, to_mm = self._span_mm()
+        scan = self._scanner.scan(view, self._reference.envelope, self.job.norms.least_mass)
+        skew, bow = (self._shape_terms @ view.field.ravel() - self._usual_shape).tolist()
+        evidence: Event = {
+            "from_um": round(1000 * from_mm),
+            "to_um": round(1000 * to_mm),
+            "sure": sure,
+            "screens": screen_readings(self._watch, self.settings.delta_e),
+            "restless": sorted(self._watch.restless),
+            "skew": skew,
+            "bow": bow,
+            "marks": describe_marks(view, self._reference, scan, origin),
+        }
+        self._in_hand = (view, evidence)
+        events = self._coverage.inspected(from_mm, to_mm) + self._diagnosis.feed(evidence)
+        self._in_hand = None
+        if self._on_evidence:
+            self._on_evidence(evidence)
+        return events + self._feed_bands(scan, evidence, origin[1], time_s)
+
+    def _witness(self, screen: int) -> Event:
+        assert self._in_hand is not None
+        view, evidence = self._in_hand
+        found: Event = evidence.setdefault("witness", {}).setdefault(
+            str(screen), witness(view, self._reference, screen)
+        )
+        return found
+
+    def _feed_bands(self, scan: Scan, evidence: Event, origin_row: float, time_s: float | None) -> list[Event]:
+        if self._watch.changing or scan.overflow:
+            return []
+        residual, weight = self._residual.of(scan)
+        step_mm = self._residual.step_mm
+        start_mm = (scan.first_row - origin_row) * self.job.mm_per_pixel + step_mm / 2
+        for mark in evidence["marks"]:
+            if mark["cause"] == "seam":
+                along_mm = start_mm + step_mm * np.arange(len(weight))
+                weight[np.abs(along_mm - mark["at_um"] / 1000) < mark["length_um"] / 2000 + 5] = 0
+        return self._bands.feed(start_mm, step_mm, residual, weight, time_s)

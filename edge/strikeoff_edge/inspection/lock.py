@@ -1,0 +1,103 @@
+"""Gets and keeps the lock on the print, and says why when a frame cannot be inspected."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from strikeoff_edge.inspection.register import Tracker
+from strikeoff_edge.inspection.screens import ScreenWatch
+from strikeoff_kernels.register import Search
+from strikeoff_kernels.view import View
+
+LEAST_MET_SHARE = 0.3
+# With fewer edges in view than this, the colours alone decide.
+LEAST_EDGES = 12
+PLAIN_COST = 32
+DARK_SHARE = 0.45
+BLURRED_SHARE = 0.68
+RESCUE_ROUNDS = 3
+LONGEST_PAUSE_FRAMES = 8
+
+
+class Place(NamedTuple):
+    left: float
+    top: float
+    cost: float
+
+
+class Lock:
+    def __init__(self, tracker: Tracker, watch: ScreenWatch) -> None:
+        self._tracker, self._watch = tracker, watch
+        self._lost_frames = 0
+        self.sharpness = 1.0
+        self._held_cost: float | None = None
+
+    def fit(self, view: View, colours: np.ndarray, place: Place, expected_top: float | None) -> Place | str:
+        """Fits the field roughly, at `place` or wherever the frame is found. Otherwise returns the reason."""
+        tracker, lamp = self._tracker, self._tracker.lamp
+        if self._holds(view, place):
+            return self._judge(place)
+        trouble = self._obvious_trouble(colours, place)
+        if trouble is None:
+            found = self._search(view, colours, expected_top)
+            if found:
+                return self._judge(found)
+            trouble = "blurred" if place.cost < 1.5 * PLAIN_COST and self.sharpness < BLURRED_SHARE else "lost_lock"
+        tracker.set_lamp(lamp)
+        self._held_cost = None
+        self._lost_frames += trouble == "lost_lock"
+        return trouble
+
+    def still_holds(self, place: Place) -> bool:
+        """Whether the coarse match alone shows that nothing has changed since the last good frame."""
+        return self._held_cost is not None and place.cost < 1.3 * self._held_cost + 3
+
+    def _judge(self, place: Place) -> Place | str:
+        self._held_cost, self._lost_frames = place.cost, 0
+        if self._tracker.lamp.min() > 1 / DARK_SHARE:
+            self._tracker.set_lamp(np.ones(3, np.float32))
+            return "dark"
+        return "blurred" if self.sharpness < BLURRED_SHARE else place
+
+    def _holds(self, view: View, place: Place) -> bool:
+        search: Search = self._tracker.fit_roughly(view, place.left, place.top)
+        self.sharpness = search.sharpness / self._tracker.reference.job.norms.sharpness
+        if search.tried < LEAST_EDGES:
+            return place.cost < PLAIN_COST
+        return search.met >= LEAST_MET_SHARE * search.tried + 3
+
+    def _obvious_trouble(self, colours: np.ndarray, place: Place) -> str | None:
+        if len(colours) < LEAST_EDGES:
+            return "masked"
+        expected = self._tracker.expected_colours(place.left, place.top)
+        if np.percentile(colours / self._tracker.lamp, 90) < DARK_SHARE * np.percentile(expected, 90):
+            return "dark"
+        astray = np.abs(np.log(colours / np.median(colours, 0))).max(1) > 4 * self._tracker.reference.weave + 0.06
+        return "blank" if astray.mean() < 0.015 else None
+
+    def _search(self, view: View, colours: np.ndarray, expected_top: float | None) -> Place | None:
+        """Tries the whole repeat, then another lamp, then other places for the screens."""
+        tracker, lamp = self._tracker, self._tracker.lamp
+        place = Place(*tracker.locate(colours, expected_top, anywhere=True))
+        if self._holds(view, place):
+            return place
+        brighter = np.float32(np.percentile(tracker.reference.taught[::16, ::16], 90) + 14) / np.percentile(colours, 90)
+        if abs(brighter - 1) > 0.06:
+            tracker.set_lamp(lamp * np.float32(brighter))
+            relit = Place(*tracker.locate(tracker.glance(view), expected_top, anywhere=True))
+            if self._holds(view, relit):
+                return relit
+            tracker.set_lamp(lamp)
+        if self._lost_frames > 2 and self._lost_frames % LONGEST_PAUSE_FRAMES:
+            return None
+        before = list(tracker.reference.stencils)
+        for _ in range(RESCUE_ROUNDS):
+            tracker.start_at(place.left, place.top)
+            if not self._watch.rescue(view):
+                break
+            if self._holds(view, place):
+                return place
+        for screen, stencil in enumerate(before):
+            if tracker.reference.stencils[screen] != stencil:
+                self._watch.set_stencil(screen, stencil)
+        return None

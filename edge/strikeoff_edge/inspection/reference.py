@@ -1,0 +1,148 @@
+"""The exemplar as the screens are printing now: when one moves or fails, it is redrawn so that other faults still show."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from strikeoff_edge.inspection.levels import ENCODE, GAMMA, log_level, raised, weave_of
+from strikeoff_edge.inspection.probes import build_probes, profile_index
+from strikeoff_edge.job import Job
+from strikeoff_kernels.envelope import Envelope
+from strikeoff_kernels.register import PROBE
+from strikeoff_kernels.render import SCATTER, changed_blocks, draw, mix
+
+GRAIN_SIGMAS = 3.5
+EDGE_SHARE = 0.05
+# A redrawn colour may be an overprint that teaching never saw, so it may be out by this share of its change.
+DOUBT_SHARE = 0.25
+TRAIL_STRENGTH = 0.9
+
+
+@dataclass(frozen=True)
+class Stencil:
+    """Where a screen's paste lands, in exemplar pixels."""
+
+    offset: tuple[float, float] = (0.0, 0.0)
+    trail: int = 0
+    missing: bool = False
+
+    def applied(self, cover: np.ndarray) -> np.ndarray:
+        if self.missing:
+            return np.zeros_like(cover)
+        cover = moved(cover, self.offset)
+        if self.trail:
+            behind = np.concatenate([cover.take(range(-self.trail, 0), 0, mode="wrap"), cover])
+            trail = cv2.blur(behind, (1, self.trail + 1), anchor=(0, self.trail))[self.trail :]
+            cover = np.maximum(cover, cv2.convertScaleAbs(trail, alpha=TRAIL_STRENGTH))
+        return cover
+
+
+def moved(cover: np.ndarray, offset: tuple[float, float]) -> np.ndarray:
+    """A seamless cover, shifted by (x, y)."""
+    if offset == (0, 0):
+        return cover
+    x, y = np.floor(offset).astype(int)
+    across, along = offset[0] - x, offset[1] - y
+    wider = cv2.copyMakeBorder(np.roll(cover, (y, x), (0, 1)), 1, 0, 1, 0, cv2.BORDER_WRAP)
+    rows = cv2.addWeighted(wider[1:], 1 - along, wider[:-1], along, 0)
+    return cv2.addWeighted(rows[:, 1:], 1 - across, rows[:, :-1], across, 0)
+
+
+class Reference:
+    """`version` goes up whenever the image, the probes or the samples change."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.weave, self.version = job, weave_of(job.grain), 0
+        self.stencils = [Stencil()] * len(job.covers)
+        self.log_transitions = np.log(job.classifier.transitions).astype(np.float32)
+        self.covers = job.covers.copy()
+        self.taught = np.empty((*job.covers.shape[1:], 3), np.uint8)
+        self._draw(self.taught, job.model.dyes)
+        self.expected = self.taught.copy()
+        self.envelope = Envelope(
+            self.taught, job.grain.table, GRAIN_SIGMAS * job.grain.sigma, EDGE_SHARE, periodic=True
+        )
+        self._tolerated: dict[int, list[np.ndarray]] = {}
+        self._probe_sites = job.sites.probes.copy()
+        self._probes = np.zeros(len(self._probe_sites), PROBE)
+        self._rebuild_probes(np.ones(len(self._probes), bool))
+        self._sample_levels = raised(self._at(self.taught, job.sites.samples))
+        self._sample_ink = self._ink_filters()
+
+    def set_stencil(self, screen: int, stencil: Stencil) -> None:
+        cover = stencil.applied(self.job.covers[screen])
+        blocks = changed_blocks(self.covers[screen], cover)
+        index = profile_index(self._probe_sites, cover.shape)
+        own = self._probe_sites[:, 2] == screen
+        touched = own | (self.covers[screen].take(index) != cover.take(index)).any(1)
+        self.covers[screen], self.stencils[screen] = cover, stencil
+        self._probe_sites[own, :2] = self._moved_sites(self.job.sites.probes[own])
+        self._draw(self.expected, self.job.model.dyes, blocks)
+        self._rebuild_probes(touched)
+        self._bound(blocks)
+
+    def tolerate(self, screen: int, shades: list[np.ndarray]) -> None:
+        """Lets the screen's colour lie anywhere between its own and these, each given as a change of log level."""
+        self._tolerated.pop(screen, None)
+        if shades:
+            dye = self.job.model.dyes[screen]
+            self._tolerated[screen] = [
+                np.minimum(dye * np.exp(shade * GAMMA / SCATTER), np.maximum(dye, 1)) for shade in shades
+            ]
+        self._bound(self._blocks_of(screen))
+
+    def probes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The sites and probes that lie on clean edges now, sorted by row."""
+        usable = np.flatnonzero(self._probes["weights"].max(1) > 1)
+        order = usable[np.argsort(self._probe_sites[usable, 1], kind="stable")]
+        return np.ascontiguousarray(self._probe_sites[order, :2]), self._probes.take(order)
+
+    def samples(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Sites, levels, ink filters and owners of the samples that show their owner's colour now, sorted by row."""
+        sites, owners = self._moved_sites(self.job.sites.samples), self.job.sites.samples[:, 2]
+        levels = raised(self._at(self.expected, sites))
+        missing = np.array([stencil.missing for stencil in self.stencils] + [False])
+        usable = np.flatnonzero(missing[owners] | (np.abs(levels / self._sample_levels - 1).max(1) < 0.04))
+        order = usable[np.argsort(sites[usable, 1], kind="stable")]
+        levels *= np.exp(self.job.norms.error[owners])
+        return sites[order], levels[order], self._sample_ink[order], owners[order]
+
+    def _moved_sites(self, sites: np.ndarray) -> np.ndarray:
+        offsets = np.round([stencil.offset for stencil in self.stencils] + [(0, 0)]).astype(np.intc)
+        return (sites[:, :2] + offsets[sites[:, 2]]) % np.array(self.job.period, np.intc)
+
+    @staticmethod
+    def _at(image: np.ndarray, sites: np.ndarray) -> np.ndarray:
+        return image.reshape(-1, 3).take(sites[:, 1] * image.shape[1] + sites[:, 0], 0)
+
+    def _ink_filters(self) -> np.ndarray:
+        x, y, owners = self.job.sites.samples.T
+        covers = self.job.covers[:, y, x] / np.float32(255)
+        others = covers * (np.arange(len(covers))[:, None] != owners)
+        change = log_level(mix(self.job.model, covers)) - log_level(mix(self.job.model, others))
+        weighted = change - 0.8 * change.mean(1, keepdims=True)  # weave is colourless, so chroma says more
+        return weighted / ((weighted * change).sum(1, keepdims=True) + 1e-4)
+
+    def _draw(self, image: np.ndarray, dyes: np.ndarray, blocks: np.ndarray | None = None) -> None:
+        grain = self.job.grain
+        draw(self.job.model._replace(dyes=dyes), self.covers, ENCODE, grain.table, grain.leftover, image, blocks)
+
+    def _rebuild_probes(self, chosen: np.ndarray) -> None:
+        self._probes[chosen] = build_probes(
+            self._probe_sites[chosen], self.covers, self.expected, self.job.model, self.weave
+        )
+        self.version += 1
+
+    def _blocks_of(self, screen: int) -> np.ndarray:
+        return changed_blocks(self.covers[screen], np.zeros_like(self.covers[screen]))
+
+    def _bound(self, blocks: np.ndarray) -> None:
+        self.envelope.redraw(self.expected, blocks, DOUBT_SHARE)
+        for screen, shades in self._tolerated.items():
+            own, image = blocks & self._blocks_of(screen), self.expected.copy()
+            for shade in shades:
+                dyes = self.job.model.dyes.copy()
+                dyes[screen] = shade
+                self._draw(image, dyes, own)
+                self.envelope.redraw(image, own, merge=True)

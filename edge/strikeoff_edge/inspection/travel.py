@@ -1,0 +1,131 @@
+"""Counts the web's travel. The pattern gives it only modulo the repeat; encoder, speed and weave settle the rest."""
+
+from math import sqrt
+
+import numpy as np
+
+from strikeoff_kernels.samples import ERROR, OWNER, VISIT, Sampler
+
+# An advance may differ from the last by this share before the count of repeats is checked against the weave.
+SURPRISE = 0.2
+CHECK_EVERY_FRAMES = 32
+SAME_WEAVE_CORRELATION = 0.4
+LEAST_SHARED_SAMPLES = 25
+
+
+class Odometer:
+    """Lengths are exemplar pixels. `top` is the distance of the latest frame's top from the first one's."""
+
+    def __init__(self, repeat: int, frame_rows: int, usual_advance: float, pixel_mm: float) -> None:
+        self._repeat, self._rows, self._pixel_mm = repeat, frame_rows, pixel_mm
+        self.top, self.advance = 0.0, usual_advance
+        self.speed: float | None = None  # pixels a second
+        self.sure = True  # of the count of repeats since the last inspected frame
+        self._phase: float | None = None  # the exemplar row at distance zero
+        self.found_top, self._frames_since_found, self._frames = 0.0, 0, 0
+        self._time_s: float | None = None
+        self._found_time_s: float | None = None
+        self._travel_mm: float | None = None
+        self._measured = False
+        self._weave: tuple[float, np.ndarray, np.ndarray] | None = None
+
+    def step(self, time_s: float | None, travel_mm: float | None) -> None:
+        """Moves on to the next frame by dead reckoning."""
+        self._measured = travel_mm is not None and self._travel_mm is not None
+        if travel_mm is not None and self._travel_mm is not None:
+            self.top += (travel_mm - self._travel_mm) / self._pixel_mm
+        elif time_s is not None and self._time_s is not None and self.speed is not None:
+            self.top += self.speed * max(time_s - self._time_s, 0)
+        elif self._frames:
+            self.top += self.advance
+        self._time_s, self._travel_mm = time_s, travel_mm
+        self._frames += 1
+        self._frames_since_found += 1
+
+    def lose_frame(self) -> None:
+        """A frame went by unseen. With a clock or an encoder, the next frame accounts for it."""
+        if self._time_s is None and self._travel_mm is None:
+            self.step(None, None)
+
+    @property
+    def expected_row(self) -> float | None:
+        return None if self._phase is None else self._phase + self.top
+
+    def nearest(self, row: float) -> float:
+        """The distance nearest to the reckoned one at which a frame's top shows this exemplar row."""
+        if self._phase is None:
+            return self.top
+        return self.top + (row - self._phase - self.top + self._repeat / 2) % self._repeat - self._repeat / 2
+
+    def is_plain(self, top: float, cell: float) -> bool:
+        """Whether this distance can be believed without a look at the weave."""
+        if self._measured or self._phase is None:
+            return True
+        reckoned, moved = self.top - self.found_top, top - self.found_top
+        may_have_stopped = moved > 2 * cell and (moved + 2 * cell) % self._repeat < 4 * cell
+        routine = self._frames % CHECK_EVERY_FRAMES == 2
+        return abs(moved - reckoned) <= SURPRISE * abs(reckoned) + 2 * cell and not may_have_stopped and not routine
+
+    def by_weave(self, row: float, sampler: Sampler) -> float:
+        """The distance at which this frame shares its weave with the last inspected one, or else the likeliest."""
+        top = self.nearest(row)
+        if self._weave is None:
+            return top
+        last_top = self._weave[0]
+        first = last_top + (top - last_top + self._rows) % self._repeat - self._rows
+        candidates = np.arange(first, last_top + self._rows, self._repeat).tolist()
+        tested = {each: alike for each in candidates if (alike := self._likeness(each - row, sampler)) is not None}
+        if max(tested.values(), default=0) > SAME_WEAVE_CORRELATION:
+            return float(max(tested, key=lambda each: tested[each]))
+        refuted = [each for each, alike in tested.items() if alike < SAME_WEAVE_CORRELATION / 2]
+        reckoned = max(self.top - self.found_top, 1)
+
+        def oddness(candidate: float) -> float:
+            frames = max(round((candidate - self.found_top) / reckoned), 1)  # more than one if some were dropped
+            miss = abs(candidate - self.found_top - frames * reckoned) / (0.08 * reckoned * sqrt(frames))
+            return miss + 2 * (frames - 1) + 10 * any(abs(candidate - other) < 1 for other in refuted)
+
+        forward = [each for n in range(-1, 5) if (each := top + n * self._repeat) >= self.found_top - 1]
+        best = min(forward or [top], key=oddness)
+        self.sure = self.sure and abs(best - self.top) <= SURPRISE * reckoned
+        return best
+
+    def found(self, top: float, row: float) -> None:
+        """The frame's top is at this distance, and shows this exemplar row."""
+        frames, moved = self._frames_since_found, top - self.found_top
+        if self._phase is None:
+            self._phase = row - top
+        else:
+            self.sure = self.sure and (frames == 1 or self._measured)
+            if (
+                moved < 1.5 * self.advance * frames or moved < self._rows * frames
+            ):  # else frames were dropped unannounced
+                self.advance += (moved / frames - self.advance) * (
+                    0.5 if abs(moved / frames - self.advance) < SURPRISE * self.advance else 1
+                )
+            if self._time_s is not None and self._found_time_s is not None and self._time_s > self._found_time_s:
+                self.speed = moved / (self._time_s - self._found_time_s)
+        self.top, self.found_top, self._found_time_s, self._frames_since_found = top, top, self._time_s, 0
+
+    def remember_weave(self, origin_row: float, sampler: Sampler) -> None:
+        """Keeps the samples of an inspected frame, on which `origin_row` is at no distance."""
+        visits = sampler.visits.take(sampler.readings[:, VISIT].astype(np.intp), 0)
+        visits[:, 2] += round((self._phase or 0) - origin_row)
+        self._weave, self.sure = (self.top, visits, sampler.readings[:, ERROR].copy()), True
+
+    def _likeness(self, shift: float, sampler: Sampler) -> float | None:
+        """How the samples that both frames would share correlate, if this frame's rows plus `shift` are distances."""
+        assert self._weave is not None and self._phase is not None
+        _, before, errors = self._weave
+        now = sampler.visits.take(sampler.readings[:, VISIT].astype(np.intp), 0)
+        keys = [
+            (visits[:, 2].astype(np.int64) + add << 20) + visits[:, 1]
+            for visits, add in ((before, 0), (now, round(shift + self._phase)))
+        ]
+        _, earlier, later = np.intersect1d(*keys, return_indices=True)
+        if len(earlier) < LEAST_SHARED_SAMPLES:
+            return None
+        # Steps between neighbours of one colour: what the exemplar or the flat field gets wrong cancels in them.
+        order = np.argsort(sampler.readings[later, OWNER], kind="stable")
+        signs = [np.sign(np.diff(grain[order])) for grain in (errors[earlier, 1], sampler.readings[later, 1])]
+        return float(np.sin(np.pi / 2 * np.mean(signs[0] * signs[1])))

@@ -1,0 +1,108 @@
+"""Learns from registered good frames what sound cloth looks like."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from strikeoff_edge.inspection.examine import covers_at
+from strikeoff_edge.inspection.grain import Grain, learn_grain
+from strikeoff_edge.inspection.levels import raised
+from strikeoff_edge.inspection.reference import GRAIN_SIGMAS
+from strikeoff_edge.job import Norms
+from strikeoff_edge.mount import Mount
+from strikeoff_edge.teach.classifier import transition_probabilities
+from strikeoff_edge.teach.survey import Survey
+from strikeoff_kernels.envelope import HEADROOM
+from strikeoff_kernels.palette import palettize
+from strikeoff_kernels.samples import ERROR, INK, OWNER
+from strikeoff_kernels.scan import Scanner
+from strikeoff_kernels.view import LEVEL_PEDESTAL
+
+PIXELS = 120_000
+# The cloth's own specks may pass for a faint mark in about one frame of this many.
+FRAMES_FOR_A_SPECK = 3
+SELVEDGE_FROM_MM = 4
+
+
+def seen_pixels(found: Survey, count: int = PIXELS) -> tuple[np.ndarray, np.ndarray]:
+    """Exemplar points, in whichever repeat they were seen, and the corrected camera levels at them."""
+    points, levels = [], []
+    for number, sighting in enumerate(found.sightings):
+        places, at, gain = sighting.pixels(count // len(found.sightings), number)
+        points.append(at)
+        levels.append(raised(sighting.view.frame[places[:, 1], places[:, 0]]) * gain - LEVEL_PEDESTAL)
+    return np.concatenate(points), np.concatenate(levels)
+
+
+def learn_colours(found: Survey, palette: np.ndarray) -> tuple[Grain, np.ndarray]:
+    """The grain, and the transition probabilities. The survey's job must have no leftovers yet."""
+    reference = found.reference
+    points, levels = seen_pixels(found)
+    x, y = (points % reference.job.period).T
+    flat = (reference.envelope.low[y, x] & 1).all(1)
+    flat = flat if flat.sum() > 1000 else np.ones_like(flat)
+    grain = learn_grain(palette, reference.expected[y[flat], x[flat]], levels[flat])
+    indices = palettize(np.clip(levels + 0.5, 0, 255).astype(np.uint8), grain.table)
+    return grain, transition_probabilities(indices, covers_at(reference.covers, points))
+
+
+def learn_norms(found: Survey) -> Norms:
+    reference, sightings = found.reference, found.sightings
+    readings = np.concatenate([sighting.readings for sighting in sightings])
+    owners = len(reference.covers) + 1
+    error, ink_sigma = np.zeros((owners, 3), np.float32), np.full(owners, 0.1)
+    for owner in range(owners):
+        own = readings[readings[:, OWNER] == owner]
+        if len(own) >= 20:
+            middle = np.median(own[:, ERROR], 0)
+            error[owner] = np.clip(own[:, ERROR], middle - 3 * reference.weave, middle + 3 * reference.weave).mean(0)
+            ink_sigma[owner] = np.subtract(*np.percentile(own[:, INK], (84, 16))) / 2
+    read, strained = np.sum([sighting.tally for sighting in sightings], 0).T
+    sharpness = float(np.median([sighting.sharpness for sighting in sightings]))
+    return Norms((strained + 0.1) / (read + 10), error, ink_sigma, _least_mass(found), sharpness)
+
+
+def _least_mass(found: Survey) -> int:
+    reference = found.reference
+    floor = max(
+        round(
+            HEADROOM * GRAIN_SIGMAS * float(np.median(reference.job.grain.sigma[: len(reference.job.grain.palette)]))
+        ),
+        12,
+    )
+    scanner = Scanner(reference.job.mount.shape, least_row_excess=floor // 4)
+    masses = [
+        np.sort(scanner.scan(sighting.view, reference.envelope, floor).blobs[:, 4])[-4:] for sighting in found.sightings
+    ]
+    ranked = np.sort(np.concatenate(masses))[::-1]
+    # A fault in the good frames must not raise the bar for all others.
+    return int(min(max(ranked[len(masses) // FRAMES_FOR_A_SPECK + 1 :], default=floor), 4 * floor))
+
+
+def learn_mount(found: Survey) -> Mount:
+    """The mean field and place, and the usual advance."""
+    fields = np.array([sighting.view.field for sighting in found.sightings])
+    means = fields.mean((1, 2))
+    field = (fields - means[:, None, None]).mean(0).astype(np.float32)
+    return replace(found.reference.job.mount, field=field, left=float(means[:, 0].mean()), advance=abs(found.advance))
+
+
+def find_selvedges(found: Survey) -> tuple[float, float] | None:
+    """The exemplar columns between which the cloth is printed, if that ends within the view."""
+    reference = found.reference
+    points, levels = seen_pixels(found, PIXELS // 2)
+    order = np.argsort(points[:, 0])
+    points, levels = points[order], levels[order]
+    x, y = (points % reference.job.period).T
+    flat = (reference.envelope.low[y, x] & 1).all(1)
+    error = np.log(raised(levels.clip(0)) / raised(reference.expected[y, x]))
+    wrong = np.abs(error).max(1) > 0.16 + 2 * reference.weave
+    inked = covers_at(reference.covers, points).max(0) > 0.5
+    votes = flat * np.where(wrong, 1, np.where(inked, -1.5, -0.02))
+    ends = []
+    for way in (1, -1):
+        total = np.cumsum(votes[::way][: len(votes) // 2])
+        edge = float(points[::way, 0][total.argmax()])
+        plain = total.max() > 40 and abs(edge - points[::way, 0][0]) * reference.job.mm_per_pixel > SELVEDGE_FROM_MM
+        ends.append(edge if plain else -way * 1e6)
+    return (ends[0], ends[1]) if min(map(abs, ends)) < 1e6 else None

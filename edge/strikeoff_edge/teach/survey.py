@@ -1,0 +1,87 @@
+"""Runs the frames past a draft job, with the inspector's own registration, and keeps where each one lay."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from strikeoff_edge.inspection.lock import Lock, Place
+from strikeoff_edge.inspection.reference import Reference, Stencil
+from strikeoff_edge.inspection.register import Tracker
+from strikeoff_edge.inspection.screens import ScreenWatch
+from strikeoff_edge.inspection.travel import Odometer
+from strikeoff_edge.job import Job
+from strikeoff_edge.mount import node_weights
+from strikeoff_kernels.view import View
+
+BLURRED_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class Sighting:
+    view: View  # with a field and gain of its own
+    top: float  # its distance along the web, in exemplar pixels
+    sharpness: float
+    tally: np.ndarray
+    readings: np.ndarray
+
+    def pixels(self, count: int, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Watched frame pixels at random: their places (x, y), the exemplar points that they show, and their gain."""
+        view, random = self.view, np.random.default_rng(seed)
+        places = np.column_stack(
+            [random.choice(np.flatnonzero(view.watched), count), random.integers(view.rows, size=count)]
+        )
+        weights = node_weights(places, view.field.shape, (view.rows, view.columns)).astype(np.float32)
+        points = np.round(places + weights @ view.field.reshape(-1, 2)).astype(int)
+        return places, points, weights @ view.gain.reshape(-1, 3)
+
+
+@dataclass(frozen=True)
+class Survey:
+    reference: Reference
+    sightings: list[Sighting]  # of the frames that matched
+    offsets: np.ndarray  # each screen's misfit in exemplar pixels
+    advance: float
+
+
+def survey(job: Job, frames: Sequence[np.ndarray], offsets: np.ndarray) -> Survey:
+    """`offsets` are the screens' misfits as far as they are known."""
+    reference = Reference(job)
+    tracker = Tracker(reference)
+    tracker.mask(job.settings.masks_mm)
+    watch = ScreenWatch(tracker)
+    lock, odometer = (
+        Lock(tracker, watch),
+        Odometer(job.period[1], job.mount.shape[0], job.mount.advance, job.mm_per_pixel),
+    )
+    for screen, (across, along) in enumerate(offsets.tolist()):
+        if np.hypot(across, along) > 0.5:
+            watch.set_stencil(screen, Stencil((across, along)))
+    sightings, advances = [], []
+    for frame in frames:
+        view = tracker.view(frame)
+        odometer.step(None, None)
+        colours = tracker.glance(view)
+        place = Place(*tracker.locate(colours, odometer.expected_row, anywhere=False))
+        if isinstance(lock.fit(view, colours, place, odometer.expected_row), str):
+            continue
+        watch.read(view)
+        left, row = tracker.mean_shift()
+        before, top = odometer.top - odometer.advance, odometer.by_weave(row, tracker.sampler)
+        advances += [top - before] if sightings else []
+        odometer.found(top, row)
+        watch.follow(view, left, row)
+        tracker.settle()
+        odometer.remember_weave(row - top, tracker.sampler)
+        kept = View(view.frame, view.field.copy(), view.gain.copy(), view.watched.copy(), job.period)
+        sightings.append(
+            Sighting(
+                kept, top, lock.sharpness * job.norms.sharpness, np.array(watch.tally), tracker.sampler.readings.copy()
+            )
+        )
+    sharp = BLURRED_SHARE * np.median([sighting.sharpness for sighting in sightings] or [0])
+    measured = np.array(watch.offsets.values)[:, :2] / job.pixel_mm
+    # The fields follow the screens as the reference has them, which may differ from their agreed place by a shared shift.
+    measured += np.median(np.array([stencil.offset for stencil in reference.stencils]) - measured, 0)
+    advance = float(np.median(advances)) if advances else job.mount.advance
+    return Survey(reference, [sighting for sighting in sightings if sighting.sharpness >= sharp], measured, advance)

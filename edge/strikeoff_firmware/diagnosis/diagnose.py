@@ -1,0 +1,135 @@
+"""Takes each frame's evidence and gives the events that follow from it.
+
+Evidence is a JSON-able dict, so a recording of it gives the same verdicts on any Python:
+
+    from_um, to_um   the cloth that the frame shows
+    sure             whether the count of repeats since the last frame is certain
+    screens          for each screen: state, inked, moved, offset_um, diagonal_doubt_um, delta_e, delta_e_76, shade
+    restless         the screens, from 0, that the frame shows otherwise than the reference does
+    skew, bow        of the cloth, as shares of the view's width
+    marks            what lies outside the envelope, with each screen's log likelihood of having caused it
+    witness          for a screen that is first blamed in this frame: the scores of the wrong pixels, and a picture
+"""
+
+from strikeoff_firmware.diagnosis.decision import by_position, posterior, rounded
+from strikeoff_firmware.diagnosis.episodes import Episode, Journal
+from strikeoff_firmware.diagnosis.lasting import Lasting
+from strikeoff_firmware.diagnosis.marks import Marks
+from strikeoff_firmware.diagnosis.remedies import Adviser
+from strikeoff_firmware.diagnosis.screens import ScreenJudge
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    Record = dict[str, Any]
+
+CROOKED_FROM, BOWED_FROM = 0.014, 0.008
+WRONG_JOB = "The print is not the taught one: wrong job, colourway or base cloth?"
+WRONG_JOB_AFTER_TURNS = 1.5
+
+
+class Diagnosis:
+    """`job` has names, priors, from_cad, circumference_um and repeat_um; `settings` the fields of the user's settings.
+
+    `ask_witness(screen)` is called when the evidence holds no witness for a screen that is being blamed.
+    """
+
+    def __init__(self, job: "Record", settings: "Record", ask_witness: "Callable[[int], Record] | None" = None) -> None:
+        self._job, self._turn, self._ask_witness = job, job["circumference_um"], ask_witness
+        self.journal = Journal(Adviser(job["names"], job["from_cad"], settings))
+        self.judges = [ScreenJudge(screen + 1, self.journal, self._turn) for screen in range(len(job["names"]))]
+        self.marks = Marks(self.journal, self._turn, job["repeat_um"])
+        self._cloth = Lasting(self.journal, self._turn)
+        self._to_um: "int | None" = None
+        self._lost_um = 0
+        self.configure(settings)
+
+    def configure(self, settings: "Record") -> None:
+        adviser = self.journal.adviser = Adviser(self._job["names"], self._job["from_cad"], settings)
+        priors, weights = list(self._job["priors"]), settings.get("priors")
+        if weights:
+            stations = [adviser.station(screen + 1) or 0 for screen in range(len(priors))]
+            priors = [weights[station - 1] if 0 < station <= len(weights) else min(weights) for station in stations]
+        self._limits: "Record" = {"priors": priors, "delta_e": settings["delta_e"]}
+        for key, name in (
+            ("misfit_um", "misfit_mm"),
+            ("recurring_um", "recurring_spot_mm"),
+            ("single_um", "single_spot_mm"),
+        ):
+            self._limits[key] = int(settings[name] * 1000)
+
+    def feed(self, evidence: "Record") -> "list[Record]":
+        from_um, to_um = evidence["from_um"], evidence["to_um"]
+        joined = self._to_um is not None and from_um <= self._to_um
+        new_um = to_um - self._to_um if joined and self._to_um is not None else to_um - from_um
+        span = (to_um - new_um if joined else max(from_um, 0), to_um, max(new_um, 0))
+        self._to_um, self._lost_um = to_um, 0
+
+        readings = evidence["screens"]
+        off_shade = [
+            judge.shade_is_off(reading, self._limits["delta_e"]) for judge, reading in zip(self.judges, readings)
+        ]
+        together = sum(off_shade) >= max(3, 0.6 * len(readings))
+        if together or not any(off_shade):
+            self.journal.notice("wrong_job", None, to_um, WRONG_JOB if together else None)
+        wrong_job = self.journal.has_notice("wrong_job", None)
+        for judge, reading, is_off in zip(self.judges, readings, off_shade):
+            if wrong_job:
+                judge.paste.close(to_um, "withdrawn")
+                continue
+            for episode in (
+                judge.judge_geometry(reading, span, self._limits["misfit_um"]),
+                judge.judge_paste(reading, span, is_off),
+            ):
+                if episode:
+                    self._turning_point(episode, evidence)
+        self._judge_cloth(evidence, span)
+        faulty = [judge.screen - 1 for judge in self.judges if wrong_job or not judge.paste.quiet]
+        self.marks.feed(evidence, faulty, self._limits)
+        return self.journal.take()
+
+    def lost(self, at_um: int, length_um: int) -> "list[Record]":
+        """Printed cloth went by that matched the job nowhere."""
+        self._lost_um += length_um
+        if self._lost_um > WRONG_JOB_AFTER_TURNS * self._turn:
+            self.journal.notice("wrong_job", None, at_um, WRONG_JOB)
+        return self.journal.take()
+
+    def close(self, at_um: int) -> "list[Record]":
+        """Ends every open episode and notice. Feeding may go on afterwards."""
+        self.marks.close(at_um, self._limits)
+        for question in [self._cloth] + [part for judge in self.judges for part in (judge.geometry, judge.paste)]:
+            question.close(at_um)
+        self.journal.clear_notices(at_um)
+        return self.journal.take()
+
+    def _turning_point(self, episode: Episode, evidence: "Record") -> None:
+        screen = episode.facts["screen"] - 1
+        self.marks.absorb(
+            screen, (episode.end_um if episode.sent else episode.start_um) - self._turn, evidence["to_um"]
+        )
+        if episode.sent:
+            return
+        witness = evidence.get("witness", {}).get(str(screen)) or (self._ask_witness and self._ask_witness(screen))
+        if witness:
+            priors = self._limits["priors"]
+            episode.picture = witness.get("picture")
+            episode.facts["hypotheses"] = {
+                "I": rounded(posterior(witness["changed"], priors)),
+                "II": rounded(by_position(witness["position"])),
+                "published": rounded(posterior(witness["colour"], priors)),
+            }
+        self.journal.report(episode)
+
+    def _judge_cloth(self, evidence: "Record", span: "tuple[int, int, int]") -> None:
+        skew, bow = abs(evidence["skew"]) / CROOKED_FROM, abs(evidence["bow"]) / BOWED_FROM
+        if max(skew, bow) > (0.7 if self._cloth.episode else 1):
+            episode = self._cloth.found("crooked" if skew > bow else "bowed", 1, span[0], span[1])
+            if episode:
+                shape = "The print is skewed %.1f %% and bowed %.1f %%, in all colours alike"
+                episode.facts["reasons"] = [shape % (100 * evidence["skew"], 100 * evidence["bow"])]
+                self.journal.report(episode)
+        elif not self._cloth.quiet:
+            self._cloth.not_found(span[0], span[2])
