@@ -79,6 +79,9 @@ def test_the_one_thing_to_do_is_the_costliest_fault_that_nobody_has_seen(board, 
     assert titles() == ["Misfit", "Streak", "Bands every 300 mm"]
     records.write("give_verdict", defect_id=1, verdict="dismissed")
     assert [station["station"] for station in board().stations if station["defect"]] == [5]
+    records.event(defect_event(3, kind="stick_in", x_mm=20, end_mm=9e4), unit="right")
+    records.event(defect_event(4, kind="missing"), unit="right")
+    assert titles()[:3] == ["Missing colour", "Stick-in", "Streak"]
 
 
 def test_priors_change_only_when_asked_and_reach_a_unit_that_was_away(host, start_unit):

@@ -73,9 +73,9 @@ def newest(scope: Scope, count: int, before_id: int | None = None) -> list[Row]:
 
 
 def still_open(scope: Scope, count: int) -> list[Row]:
-    """The open defects that count, the most pressing first: unacknowledged, then the most cloth spoiled."""
+    """The open defects that count, the most pressing first: unacknowledged, of the whole width, and longest."""
     where, parameters = _listed(scope)
-    order = "ORDER BY d.acknowledged_s IS NOT NULL, d.metres DESC, d.id LIMIT ?"
+    order = "ORDER BY d.acknowledged_s IS NOT NULL, d.x_mm IS NOT NULL, d.metres DESC, d.id LIMIT ?"
     return _records(
         scope, "NOT INDEXED", f"d.id IN ({_LATEST_OPEN}) AND d.counted AND {where} {order}", *parameters, count
     )
