@@ -4,6 +4,7 @@ A 12-screen job on 1456 x 1088 frames runs through the real unit and link into a
 every 200 frames. The unit has a process to itself, and its four frames stand in for the camera's four buffers.
 """
 
+import logging
 import multiprocessing
 import re
 import subprocess
@@ -74,13 +75,15 @@ def run_unit(folder, url, count):
             unit.jobs.load(folder / "bench.job")
             unit.run(threading.Event())
             status = unit.jobs.run.status
+            unit.jobs.load(folder / "bench.job")
+            print(f"  peak with a change of job, when two are held: {memory_mb('VmHWM'):.1f} MB")
         link.wait_acknowledged()
     print(f"  {status['inspected_mm'] / 1e6:.2f} of {status['length_mm'] / 1e6:.2f} km inspected")
 
 
 def time_demo(db):
     started_s = time.monotonic()
-    with running([*STRIKEOFF, "demo", "--port", 0, "--db", db], stdout=subprocess.PIPE) as demo:
+    with running([*STRIKEOFF, "demo", "--port", 0, "--db", db, "--json"], stdout=subprocess.PIPE) as demo:
         demo.stdout.readline()
         url_s = time.monotonic() - started_s
         eventually(lambda: column(db, "SELECT screen FROM defects WHERE state = 'open' AND screen"))
@@ -90,6 +93,7 @@ def time_demo(db):
 
 
 def main():
+    logging.disable(logging.WARNING)
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import urllib.request
 from contextlib import contextmanager
@@ -16,7 +17,7 @@ from strikeoff_host.demo.mill import Mill
 @contextmanager
 def demo(db, *options):
     command = [*STRIKEOFF, "demo", "--port", 0, "--db", db, "--json", *options]
-    with running(command, stdout=subprocess.PIPE) as process:
+    with running(command, stdout=subprocess.PIPE, env=os.environ | {"TMPDIR": str(db.parent)}) as process:
         yield json.loads(process.stdout.readline())["dashboard"]
         process.terminate()
         assert process.wait(60) == 0

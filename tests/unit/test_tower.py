@@ -34,7 +34,7 @@ def test_it_alarms_with_no_host(mounted, job, tmp_path):
 
 def test_silence_runs_out_and_a_stale_acknowledgement_quiets_nothing(mounted, job):
     start_misfit(mounted.start(job))
-    ((run, number),) = mounted.rows("SELECT key, number FROM defects JOIN runs ON runs.id = run_id")
+    ((run, number),) = mounted.rows("SELECT key, number FROM defects JOIN runs ON runs.id = run_id AND kind = 'misfit'")
     assert mounted.send("silence", seconds=0.5)["horn"] is False
     mounted.until(lambda: not mounted.on("horn"))
     mounted.until(lambda: mounted.on("horn"))

@@ -30,7 +30,11 @@ def command(as_json: bool, **options: Any) -> None:
 
     stop = stop_event()
 
+    import logging
+
     from strikeoff_host.demo.show import Options, show
+
+    logging.basicConfig(format="%(message)s", level=logging.ERROR)
 
     def say_ready(url: str, db: Path) -> None:
         if as_json:
@@ -39,4 +43,6 @@ def command(as_json: bool, **options: Any) -> None:
             click.echo(f"Dashboard: {url}")
             click.echo("Everything on it is simulated. The first fault comes in a few seconds. Ctrl-C stops the demo.")
 
+    if not as_json:
+        click.echo("Setting up a simulated range...")
     show(Options(**options), stop, say_ready)

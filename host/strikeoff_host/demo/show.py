@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from strikeoff_edge.files.jobfile import read_job_file
@@ -46,11 +47,12 @@ def show(options: Options, stop: threading.Event, on_ready: Callable[[str, Path]
         prepare(db, UNIT_NAMES[options.units], mill, options.history)
         config = HostConfig(db=db, links=("tcp://127.0.0.1:0",), port=options.port)
         with Host(config) as host, ThreadPoolExecutor(1, "range") as pool:
-            running = pool.submit(_run_range, options, mill, Path(scratch), host.link_urls[0], stop)
+            announce = partial(on_ready, str(host.dashboard_url), db)
+            running = pool.submit(_run_range, options, mill, Path(scratch), host.link_urls[0], stop, announce)
             # The host outlives the units, so that it gets the end of their runs.
             running.add_done_callback(lambda _: host_stop.set())
             try:
-                host.run(host_stop, lambda: on_ready(str(host.dashboard_url), db))
+                host.run(host_stop)
             finally:
                 stop.set()
             running.result()
@@ -66,7 +68,9 @@ def _teach(mill: Mill, job_file: Path) -> list[Path]:
     return paths
 
 
-def _run_range(options: Options, mill: Mill, scratch: Path, url: str, stop: threading.Event) -> None:
+def _run_range(
+    options: Options, mill: Mill, scratch: Path, url: str, stop: threading.Event, announce: Callable[[], None]
+) -> None:
     job_file = write_job(mill.line, scratch / "design")
     jobs = _teach(mill, job_file) if options.taught else []
     controls = Controls(mill, job_file, options.auto and options.taught)
@@ -87,7 +91,11 @@ def _run_range(options: Options, mill: Mill, scratch: Path, url: str, stop: thre
             parts = [pool.submit(mill.run, stop, controls.step), *(pool.submit(unit.run, stop) for unit in units)]
             for part in parts:
                 part.add_done_callback(lambda _: stop.set())
-            stop.wait(options.seconds)
-            stop.set()
+            try:
+                # Only now, so that the first page that anyone sees shows a running range.
+                announce()
+                stop.wait(options.seconds)
+            finally:
+                stop.set()
         for part in parts:
             part.result()
