@@ -13,9 +13,11 @@ import time
 import tty
 from pathlib import Path
 
+import strikeoff_firmware
 from strikeoff_host import client
 from strikeoff_host.daemon.config import HostConfig
 from strikeoff_host.daemon.running import Host
+from tools import needs
 
 STRIKEOFF = [sys.executable, "-c", "from strikeoff_host.cli import main; main()"]
 
@@ -58,6 +60,13 @@ def running(command, **options):
 def host_process(db, link, *more, **options):
     options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL} | options
     return running([*STRIKEOFF, "host", "--db", db, "--link", link, "--port", 0, *more], **options)
+
+
+def micropython(script, device, spool, argument):
+    """One of the units in tests/firmware."""
+    spool.mkdir()
+    command = [needs("micropython"), Path(__file__).parents[1] / "firmware" / script, device, spool, argument]
+    return running(command, env={"MICROPYPATH": f"{Path(strikeoff_firmware.__file__).parents[1]}:.frozen"})
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import strikeoff_firmware
-from link.processes import column, eventually, host_thread, live, null_modem, running
+from link.processes import column, eventually, host_thread, live, micropython, null_modem
 from strikeoff_host import client
 from strikeoff_host.keys import Keys
 from strikeoff_host.state import StateFolder
@@ -33,12 +33,10 @@ def test_a_micropython_unit_talks_to_the_real_host_over_a_pty(db, tmp_path):
     key, job = bytes(range(32)).hex(), tmp_path / "job"
     Keys(StateFolder(db)).save("board", key)
     job.write_bytes(bytes(range(256)) * 80)
-    (tmp_path / "spool").mkdir()
-    command = [needs("micropython"), TESTS / "link_unit.py"]
     with (
         null_modem() as (near, far),
         host_thread(db, (near,)),
-        running([*command, far, tmp_path / "spool", key], env={"MICROPYPATH": f"{PACKAGE.parent}:.frozen"}),
+        micropython("link_unit.py", far, tmp_path / "spool", key),
     ):
         assert eventually(lambda: live(db, "board").get("health")) == {"state": "micropython"}
         assert client.send_command(db, "board", {"job": "Blüte"}, job, timeout_s=60) == {"job": "Blüte"}
