@@ -47,7 +47,7 @@ def test_json_is_one_line():
         (("good.png", "good.png"), ["No defects"]),
         (("good.png", "spot.jpg"), ["1 defect", "stick-in, dark blue (#", "at x 100, y 200"]),
         (("plain.png", "moved.png"), ["misfit, dark blue", "px left", "px down"]),
-        (("good.png", "other.png"), ["Not inspected"]),
+        (("good.png", "other.png"), ["Not compared"]),
     ],
 )
 def test_summary(names, words):

@@ -99,3 +99,15 @@ def test_a_stain_over_much_of_the_photo_is_one_defect():
 def test_arrays_that_are_no_photo_are_refused(pair):
     with pytest.raises(InputError, match="suspect photo: expected uint8"):
         compare_photos(pair[0], pair[1] / 255)
+
+
+def test_a_lone_stick_in_needs_no_match(pair):
+    comparison = compare_photos(with_grain(drawn_print(30), np.random.default_rng(0)), pair[1])
+    assert not comparison.matched
+    assert_one_stick_in(comparison, SPOT)
+    assert_one_stick_in(compare_photos(pair[0][:, :160], pair[1]), SPOT)
+
+
+def test_dots_that_the_design_has_elsewhere_are_no_stick_ins(pair):
+    dotted = cv2.circle(cv2.circle(drawn_print(30), (90, 90), 20, BLUE, -1), (90, 90), 3, (240, 240, 235), -1)
+    assert compare_photos(with_grain(dotted, np.random.default_rng(0)), pair[1]).defects == []

@@ -58,10 +58,10 @@ class Mark:
 
 def find_marks(fine: Departures, broad: Departures) -> list[Mark]:
     """The strongest marks, strongest first. A broad patch counts only if the fine view made less of it."""
-    marks = _marks_in(fine)
+    marks = marks_in(fine)
     patches = [
         patch
-        for patch in _marks_in(broad)
+        for patch in marks_in(broad)
         if patch.thickness_px >= 3 * broad.step_px
         and not any(gap_px(patch.box, mark.box) < 0 and mark.strength > patch.strength for mark in marks)
     ]
@@ -72,15 +72,17 @@ def total_strength(marks: list[Mark]) -> float:
     return float(np.sqrt(sum(mark.strength**2 for mark in marks)))
 
 
-def _marks_in(view: Departures) -> list[Mark]:
-    strengths = np.array([np.linalg.norm(view.excess[blob[:, 1], blob[:, 0]] - 0.5) for blob in view.blobs])
+def marks_in(view: Departures, longest_px: float = np.inf) -> list[Mark]:
+    """The strongest marks of one view, strongest first."""
+    blobs = [blob for blob in view.blobs if max(cv2.boundingRect(blob)[2:]) <= longest_px]
+    strengths = np.array([np.linalg.norm(view.excess[blob[:, 1], blob[:, 0]] - 0.5) for blob in blobs])
     most = _MOST_MARKS if view.excess.size < 1_000_000 else 3 * _MOST_MARKS
     strongest = [index for index in np.argsort(-strengths)[:most] if strengths[index] >= _FAINTEST]
-    return [_describe(view, view.blobs[index], float(strengths[index])) for index in strongest]
+    return [_describe(view, blobs[index], float(strengths[index])) for index in strongest]
 
 
 def _describe(view: Departures, pixels: np.ndarray, strength: float) -> Mark:
-    x, y, wide, high = cv2.boundingRect(pixels.copy())
+    x, y, wide, high = cv2.boundingRect(pixels)
     left, top, step = max(x - _MARGIN_PX, 0), max(y - _MARGIN_PX, 0), view.step_px
     window = np.s_[top : y + high + _MARGIN_PX, left : x + wide + _MARGIN_PX]
     reference, suspect = view.reference[window], view.suspect[window]

@@ -54,6 +54,11 @@ def lay_ground(good: np.ndarray, suspect: np.ndarray) -> Overlay | None:
     return _overlay(flat, suspect, np.full(suspect.shape[:2], 255, np.uint8), None)
 
 
+def lay_itself(photo: np.ndarray) -> Overlay:
+    """The reference is the photo itself, less every detail of a few pixels."""
+    return _overlay(cv2.medianBlur(photo, 15), photo, np.full(photo.shape[:2], 255, np.uint8), None)
+
+
 def is_plain(photo: np.ndarray) -> bool:
     return _ground(photo)[1] > 0.98
 
@@ -77,7 +82,9 @@ def _ground(photo: np.ndarray) -> tuple[np.ndarray, float]:
 def _overlay(reference: np.ndarray, suspect: np.ndarray, seen: np.ndarray, places: np.ndarray | None) -> Overlay:
     # Threads never fall in the same place twice; a light blur keeps a spot of three pixels and loses them.
     reference, suspect = (cv2.GaussianBlur(image, (5, 5), 0.8) for image in (reference, suspect))
-    reference, suspect = equally_sharp(relight(reference, suspect, seen), suspect, seen)
+    reference = relight(reference, suspect, seen)
+    if places is not None:
+        reference, suspect = equally_sharp(reference, suspect, seen)
     colours = find_colours(reference, seen)
     table = nearest_table(colours)
     return Overlay(reference, suspect, seen, colours, table, palettize(reference, table), places)

@@ -14,11 +14,13 @@ from strikeoff_edge.compare.misfit import measure_misfit
 from strikeoff_edge.compare.overlay import Overlay, is_plain, lay_ground, lay_pattern, without_motifs
 from strikeoff_edge.compare.seam import find_seam
 from strikeoff_edge.compare.shade import shade_defects
-from strikeoff_edge.compare.sorting import sort_marks, swaps_colours
+from strikeoff_edge.compare.sorting import shows_other_motifs, sort_marks, swaps_colours
+from strikeoff_edge.compare.specks import lone_specks
 from strikeoff_edge.compare.verdict import credible_offset_px, misfit_defect, spot_defects
 
 _UNMATCHED = Comparison(False, 0, [])
 _LEAST_GROUND_SHARE = 0.85
+_NEARLY_ALL = 0.85
 _GROSS_MISFIT_PX = 3
 _LARGEST_SPECKS_PX = 400
 
@@ -26,11 +28,17 @@ _LARGEST_SPECKS_PX = 400
 def inspect_pair(good: np.ndarray, suspect: np.ndarray) -> Comparison:
     """Boxes are in the suspect's pixels."""
     if alignment := align(good, suspect):
-        comparison = _inspect_print(lay_pattern(good, suspect, alignment.field), alignment.doubtful)
-        if comparison.matched or not alignment.doubtful:
+        overlay = lay_pattern(good, suspect, alignment.field)
+        comparison = _inspect_print(overlay, alignment.doubtful)
+        if comparison.matched:
+            if comparison.inspected_share > _NEARLY_ALL:
+                return comparison
+            return _comparison(overlay, comparison.defects + lone_specks(good, suspect, ~overlay.seen))
+    if (alignment is None or alignment.doubtful) and (ground := lay_ground(good, suspect)):
+        comparison = _inspect_ground(ground, is_plain(good))
+        if comparison.matched:
             return comparison
-    overlay = lay_ground(good, suspect)
-    return _UNMATCHED if overlay is None else _inspect_ground(overlay, is_plain(good))
+    return Comparison(False, 0, lone_specks(good, suspect))
 
 
 def _inspect_print(overlay: Overlay, doubtful: bool) -> Comparison:
@@ -41,7 +49,7 @@ def _inspect_print(overlay: Overlay, doubtful: bool) -> Comparison:
     marks = find_marks(fine, broad)
     # The cloth puckers around a seam, and no register can be read there.
     misfit = None if seam else measure_misfit(rest)
-    if swaps_colours(marks, overlay, one_way=doubtful):
+    if swaps_colours(marks, overlay) or (doubtful and shows_other_motifs(marks, _apart_from(seam, marks), overlay)):
         wider = [] if doubtful or seam else [misfit, *(measure_misfit(rest, step_px) for step_px in (2, 4))]
         misfit = max(filter(None, wider), key=lambda found: found.least_px, default=None)
         if misfit is None or misfit.least_px < _GROSS_MISFIT_PX:

@@ -21,7 +21,7 @@ def marked_picture(good: np.ndarray, suspect: np.ndarray, comparison: Comparison
             _frame(right, part, zoom, 1)
         x, y = _frame(right, defect.box, zoom, 2)
         _label(right, f"{number} {defect.kind}", x, y - 22)
-    title = "suspect" if comparison.matched else "suspect: not matched, not inspected"
+    title = "suspect" if comparison.matched else "suspect: could not be matched"
     return np.hstack([_titled(left, "good"), _titled(right, title)])
 
 

@@ -24,14 +24,18 @@ def sort_marks(marks: list[Mark], offset_px: float, overlay: Overlay) -> tuple[l
     return [spot for spot in spots if not _slide_explains(spot, overlay)], edge_marks
 
 
-def swaps_colours(marks: list[Mark], overlay: Overlay, one_way: bool) -> bool:
-    """Whether the design's own colours changed places, as they do when the photos show different motifs.
+def shows_other_motifs(marks: list[Mark], suspicious: list[Mark], overlay: Overlay) -> bool:
+    """Whether most of what is marked are those suspicious shapes that have the design's own colours."""
+    return total_strength(_in_design_colours(suspicious, overlay)) > 0.6 * total_strength(marks)
 
-    Damage only removes dye or adds dirt, so it takes changes both ways, unless `one_way` is enough.
-    """
-    swapped = [mark for mark in marks if mark.thickness_px >= 5 and is_design_colour(mark.shown, mark, overlay)]
-    if one_way:
-        return total_strength(swapped) > 0.7 * total_strength(marks)
+
+def _in_design_colours(marks: list[Mark], overlay: Overlay) -> list[Mark]:
+    return [mark for mark in marks if mark.thickness_px >= 5 and is_design_colour(mark.shown, mark, overlay)]
+
+
+def swaps_colours(marks: list[Mark], overlay: Overlay) -> bool:
+    """Whether the design's own colours changed places, both ways. Damage only removes dye or adds dirt."""
+    swapped = _in_design_colours(marks, overlay)
     lighter = [mark for mark in swapped if mark.change.sum() > 0]
     darker = [mark for mark in swapped if mark.change.sum() <= 0]
     return all(len(way) >= 2 and total_strength(way) > 0.35 * total_strength(marks) for way in (lighter, darker))

@@ -55,6 +55,9 @@ def misfit_defect(misfit: Misfit | None, edge_marks: list[Mark], overlay: Overla
     shown = total_strength(edge_marks) / chance
     slivers = [mark for mark in edge_marks if mark.pale and mark.foreign]
     evidence = total_strength(slivers) / chance / SLIVER_STRENGTH
+    # Specks of bare cloth occur where three colours meet; an unbroken line of it along an edge does not.
+    lines = [mark for mark in slivers if mark.along_edge > 0.6 and mark.sliver]
+    evidence = max(evidence, total_strength(lines) / chance / _SHOWN_STRENGTH)
     if len(edge_marks) > 4:
         evidence = max(evidence, shown / _MANY_EDGES_STRENGTH)
     if misfit:

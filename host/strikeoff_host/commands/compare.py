@@ -61,11 +61,15 @@ def command(good: Path, suspect: Path, picture: Path | None, as_json: bool) -> N
 
 
 def _summary(comparison: "Comparison") -> str:
-    if not comparison.matched:
-        return "Not inspected: the photos do not show the same part of the design. Take them again of the same motifs."
     count = len(comparison.defects)
     found = "No defects" if count == 0 else "1 defect" if count == 1 else f"{count} defects"
-    lines = [f"{found} in the {comparison.inspected_share:.0%} of the suspect photo that could be compared."]
+    if not comparison.matched:
+        lines = [
+            "Not compared: the photos do not show the same part of the design. Take them again of the same motifs."
+        ]
+        lines += [f"{found} stood out even so."] if count else []
+    else:
+        lines = [f"{found}; {comparison.inspected_share:.0%} of the suspect photo could be compared."]
     return "\n".join(lines + [f"{number:3}  {_line(defect)}" for number, defect in enumerate(comparison.defects, 1)])
 
 
