@@ -58,6 +58,15 @@ def test_units_side_by_side_share_a_roll_which_outlasts_a_restart(records):
     assert parts == [(1, 1, 500, None), (1, 2, 500, None), (1, 3, 0, 900), (2, 3, 900, None)]
 
 
+def test_a_seam_seen_by_two_units_begins_one_roll(records):
+    seam = {"type": "roll", "run": "r1", "at_mm": 500, "cause": "seam"}
+    for unit in ("left", "right"):
+        records.event(run_event(range="Range 1"), unit=unit)
+    for unit, after_s in (("left", 0), ("left", 3), ("right", 1), ("right", 4), ("right", 600)):
+        records.event(seam, MONDAY_S + after_s, unit)
+    assert records.column("SELECT roll_id FROM roll_parts ORDER BY id") == [1, 2, 1, 2, 3]
+
+
 def test_the_latest_picture_wins_and_one_without_a_defect_is_reported(records):
     records.event(defect_event())
     assert all(store_picture(records.db, "range-1", "r1", 1, jpeg, MONDAY_S) for jpeg in (b"first", b"second"))

@@ -10,6 +10,7 @@ from strikeoff_host.store import rows
 from strikeoff_host.store.shapes import checked
 
 PROGRESS_STEP_S = 300
+SAME_ROLL_S = 5
 UNKNOWN_JOB = "(unknown)"
 
 _RUN = {
@@ -115,16 +116,26 @@ def apply_settings(db: Database, run: Run, event: dict[str, Any], time_s: float)
 def apply_roll(db: Database, run: Run, event: dict[str, Any], time_s: float) -> None:
     fields = checked(event, _ROLL, required=("at_mm",))
     db.execute("UPDATE roll_parts SET end_mm = ? WHERE run_id = ? AND end_mm IS NULL", (fields["at_mm"], run.id))
-    shared = db.execute(
-        "SELECT id FROM rolls WHERE range_id = ? AND key = ?", (run.range_id, fields["roll"])
-    ).fetchone()
     labels = {key: fields[key] for key in ("number", "customer", "lot")} | {"order_number": fields["order"]}
-    roll_id = (
-        shared[0]
-        if shared
-        else rows.insert(db, "rolls", range_id=run.range_id, key=fields["roll"], started_s=time_s, **labels)
+    roll_id = _roll_of_neighbour(db, run, fields, time_s) or rows.insert(
+        db, "rolls", range_id=run.range_id, key=fields["roll"], started_s=time_s, **labels
     )
     rows.insert(db, "roll_parts", roll_id=roll_id, run_id=run.id, start_mm=fields["at_mm"])
+
+
+def _roll_of_neighbour(db: Database, run: Run, fields: dict[str, Any], time_s: float) -> int | None:
+    """The roll that another unit of the range began on the same command, or at the same seam."""
+    if fields["roll"] is not None:
+        found = db.execute("SELECT id FROM rolls WHERE range_id = ? AND key = ?", (run.range_id, fields["roll"]))
+    else:
+        found = db.execute(
+            """SELECT id FROM rolls WHERE range_id = ?1 AND started_s BETWEEN ?2 - ?3 AND ?2 + ?3
+               AND key IS NULL AND number IS ?4 AND order_number IS ?5 AND NOT EXISTS (
+                   SELECT 1 FROM roll_parts JOIN runs ON runs.id = run_id WHERE roll_id = rolls.id AND unit_id = ?6
+               ) ORDER BY abs(started_s - ?2) LIMIT 1""",
+            (run.range_id, time_s, SAME_ROLL_S, fields["number"], fields["order"], run.unit_id),
+        )
+    return next((roll_id for (roll_id,) in found.fetchall()), None)
 
 
 def apply_progress(db: Database, run: Run, event: dict[str, Any], time_s: float) -> None:

@@ -110,6 +110,7 @@ CREATE TABLE rolls (
     held INTEGER NOT NULL DEFAULT 0, -- keeps its pictures from retention
     UNIQUE (range_id, key)
 ) STRICT;
+CREATE INDEX rolls_by_time ON rolls (range_id, started_s);
 
 CREATE TABLE roll_parts ( -- the stretch of each run that went onto a roll
     id INTEGER PRIMARY KEY,
