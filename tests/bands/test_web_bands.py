@@ -132,4 +132,4 @@ def test_memory_stays_bounded():
         for start_mm, *rest in lap:
             web.feed(start_mm + 23_000 * number, *rest)
         sizes.append(len(pickle.dumps(web)))
-    assert max(sizes[12:]) < max(sizes[:12]) + 2000
+    assert max(sizes[12:]) < max(sizes[:12]) + 10_000

@@ -17,10 +17,10 @@ Event = dict[str, Any]
 
 _BATCH_MM = 3000
 _CONTEXT_MM = 24  # kept either side of a batch, so that a mark on the boundary is seen whole
-_LEAST_SCORE = 4.0
+_LEAST_SCORE = 3.6
 _LEAST_CHANGE = 0.012
 _LEAST_SCREEN_CHANGE = 0.025
-_NOISY = 0.004
+_NOISY = 0.007
 _UPDATE_EVERY_MM = 50_000
 _MOST_EPISODES = 24
 _MOST_SPANS = 512
