@@ -24,7 +24,7 @@ class Strip:
     """
 
     def __init__(self, positions_um: "list[int]", spans_um: "list[tuple[int, int]] | None" = None) -> None:
-        self.order = sorted(range(len(positions_um)), key=lambda index: positions_um[index])
+        self.order = sorted(range(len(positions_um)), key=lambda index: (positions_um[index], index))
         self.origin_um = positions_um[self.order[0]] if positions_um else 0
         self.at = [(positions_um[index] - self.origin_um) / 1000 for index in self.order]
         if spans_um:

@@ -53,7 +53,7 @@ def _best_lattice(strips: "list[Strip]", shortest_mm: float) -> "Lattice | None"
         refined.append(_refine(_spread_to_all(strips, number, slots)))
         if len(refined) == _CHAINS_REFINED:
             break
-    refined.sort(key=lambda lattice: -lattice.log_odds)
+    refined.sort(key=lambda lattice: (-lattice.log_odds, lattice.interval))
     for lattice in refined[:2]:
         refined += [_refine(relative) for relative in _relatives(lattice) if relative.interval >= shortest_mm]
     usable = [lattice for lattice in refined if lattice.interval >= shortest_mm]
@@ -77,12 +77,12 @@ def _ranked_chains(strips: "list[Strip]", shortest_mm: float) -> "list[tuple[int
             for near in (step - 1, step, step + 1) if len(strips) > 1 else ():
                 scores = support.setdefault(near, {})
                 scores[number] = max(scores.get(number, 0.0), score + 1)
-    ranked = [
-        (score + sum([gain for other, gain in support.get(step, {}).items() if other != number]), number, slots)
-        for score, step, number, slots in chains
-    ]
-    ranked.sort(key=lambda chain: -chain[0])
-    return [(number, slots) for _, number, slots in ranked]
+    # The index breaks ties, as MicroPython's sort is not stable.
+    ranked = sorted(
+        (-score - sum([gain for other, gain in support.get(step, {}).items() if other != number]), index)
+        for index, (score, step, number, _) in enumerate(chains)
+    )
+    return [chains[index][2:] for _, index in ranked]
 
 
 def _spread_to_all(strips: "list[Strip]", number: int, slots: "dict[int, int]") -> Lattice:
