@@ -31,19 +31,24 @@ cdef struct Rows:
 
 
 cdef inline void load_row(Rule* rule, const uint8_t* colours, const uint8_t* taught, int count, Rows* rows, int slot) noexcept nogil:
-    cdef uint8_t allowance[ROW + 4]
+    cdef uint8_t below[ROW + 4]
+    cdef uint8_t above[ROW + 4]
+    cdef const uint8_t* allowance
     cdef uint8_t floor[ROW]
     cdef uint8_t ceiling[ROW]
     cdef uint16_t level, slack, change, headroom = rule.headroom, doubt = rule.doubt_share, top = 255
     cdef int k
     for k in range(0, count + 6, 3):
-        memcpy(allowance + k, rule.allowance + 4 * nearest(rule.table, colours + k), 4)
+        allowance = rule.allowance + 8 * nearest(rule.table, colours + k)
+        memcpy(below + k, allowance, 4)
+        memcpy(above + k, allowance + 4, 4)
     for k in range(count + 6):
         level = <uint16_t>((colours[k] + <int>PEDESTAL) * headroom + 128) >> 8
         change = max(colours[k], taught[k]) - min(colours[k], taught[k])
-        slack = allowance[k] + (<uint16_t>(change * doubt) >> 8)
+        change = <uint16_t>(change * doubt) >> 8
+        slack = below[k] + change
         floor[k] = max(level, slack) - slack
-        ceiling[k] = min(<uint16_t>(level + slack), top)
+        ceiling[k] = min(<uint16_t>(level + above[k] + change), top)
     for k in range(count):
         rows.least[slot][k] = min(colours[k], colours[k + 3], colours[k + 6])
         rows.most[slot][k] = max(colours[k], colours[k + 3], colours[k + 6])

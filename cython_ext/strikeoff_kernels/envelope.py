@@ -14,19 +14,27 @@ TILE = 64
 class Envelope:
     """The least and greatest level in each 3 x 3 neighbourhood, widened by the colour's allowance.
 
-    `allowance` is (256, 3) levels for each entry of the palette behind `table`. `edge_share` of the local contrast is
+    `allowance` is (256, 3) levels for each entry of the palette behind `table`; the ceiling gets `above` times as much.
+    `edge_share` of the local contrast is
     added on top. A `periodic` image wraps round at its borders.
     """
 
     def __init__(
-        self, expected: np.ndarray, table: np.ndarray, allowance: np.ndarray, edge_share: float, periodic: bool
+        self,
+        expected: np.ndarray,
+        table: np.ndarray,
+        allowance: np.ndarray,
+        edge_share: float,
+        periodic: bool,
+        above: float = 1,
     ) -> None:
         if expected.ndim != 3 or expected.shape[2] != 3 or table.shape != TABLE_SHAPE or allowance.shape != (256, 3):
             raise ValueError("expected an RGB image, a nearest-colour table and 256 allowances")
         self._taught, self._table = np.ascontiguousarray(expected), table
         self._edge_share, self._periodic = edge_share, periodic
-        self._allowance = np.zeros((256, 4), np.uint8)
-        self._allowance[:, :3] = np.clip(np.round(allowance * HEADROOM), 1, 255)
+        self._allowance = np.zeros((256, 8), np.uint8)
+        for first, share in ((0, 1), (4, above)):
+            self._allowance[:, first : first + 3] = np.clip(np.round(allowance * share * HEADROOM), 1, 255)
         self.rows, self.columns = expected.shape[:2]
         # One more tile of columns, so that a tile never has to wrap.
         self.low, self.high = np.empty((2, self.rows, self.columns + TILE, 3), np.uint8)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from strikeoff_kernels import _scan
+from strikeoff_kernels import _appraise, _scan
 from strikeoff_kernels._view import View
 from strikeoff_kernels.envelope import HEADROOM, TILE, Envelope
 
@@ -78,3 +78,16 @@ class Scanner:
             self._profiles[0] += self._profiles[part]
         count, overflow = _scan.group(self._flagged, self._hot, self._tile_width, least_mass, self._pixels, self._blobs)
         return Scan(self._blobs[:count], self._pixels, overflow, first_row, self._profiles[0])
+
+
+def appraise(view: View, expected: np.ndarray, scan: Scan, disc: np.ndarray, least_for_disc: int) -> np.ndarray:
+    """Five measures of each blob, all in squared log levels against `expected`.
+
+    They are its sums darker, lighter and in chroma; its peak in lightness; and, if it has `least_for_disc` pixels, its
+    mean lightness over the int32 offsets of `disc` from its centre.
+    """
+    if expected.shape != (view.period_y, view.period_x, 3) or disc.shape[1] != 2 or not len(disc):
+        raise ValueError("the view belongs to another exemplar, or the disc is empty")
+    measures = np.zeros((len(scan.blobs), 5), np.float32)
+    _appraise.appraise(view, expected, scan.blobs, scan.pixels, disc, least_for_disc, measures)
+    return measures

@@ -7,14 +7,14 @@ import numpy as np
 
 from strikeoff_edge.colour import ciede2000, describe_shift, to_lab
 from strikeoff_edge.inspection.register import LEAST_SAMPLES
-from strikeoff_kernels.samples import INK, OWNER, X, Y
+from strikeoff_kernels.samples import ERROR, INK, OWNER, X, Y
 from strikeoff_kernels.view import LEVEL_PEDESTAL
 
 POOLED_SAMPLES = 70
 # The running colour stands on at most this many samples, so that it follows a drift.
 REMEMBERED_SAMPLES = 400
 GAP_COVER = 0.4
-LEAST_GAP_SHARE = 0.06
+LEAST_GAP_SHARE = 0.08
 
 
 class Ink:
@@ -22,7 +22,7 @@ class Ink:
 
     def __init__(self, screen: int, level: np.ndarray, sigma: float, weave: float, pixel_mm: float) -> None:
         self.screen, self._level, self._sigma, self._weave = screen, level, sigma, weave
-        self._strip_pixels = 5 / pixel_mm
+        self._strip_pixels = (3.5 / pixel_mm, 5 / pixel_mm)
         self._standard = to_lab(level - LEVEL_PEDESTAL)
         self._to_lab = ((to_lab(level * np.exp(0.01 * np.eye(3)) - LEVEL_PEDESTAL) - self._standard).T / 0.01).tolist()
         self._recent: deque[np.ndarray] = deque(maxlen=4)
@@ -37,18 +37,26 @@ class Ink:
         self.measured = count >= LEAST_SAMPLES
         if not self.measured:
             return
-        change = [total / count - before for total, before in zip(sums[1:4], self.error, strict=True)]
+        error = [total / count for total in sums[1:4]]
+        if sums[5] / count - (sums[4] / count) ** 2 > 1.7 * self._sigma**2 + 0.05**2:
+            own = readings[readings[:, OWNER] == self.screen]
+            self._recent.append(own)
+            self.texture = self._judge_texture()
+            # A seam or a streak must not pass for a change of shade.
+            usual = own[np.abs(own[:, INK] - np.median(own[:, INK])) <= 3 * self._sigma + 0.03]
+            if self.texture or len(usual) < 0.75 * count:
+                self.measured = bool(self.texture)
+                return
+            error, count = usual[:, ERROR].mean(0).tolist(), len(usual)
+        else:
+            self._recent.clear()
+            self.texture = None
+        change = [now - before for now, before in zip(error, self.error, strict=True)]
         variance = (self._weave**2 + 1e-4) * (1 / count + 1 / max(self._remembered, 1))
         if max(abs(each) for each in change) > 4 * sqrt(variance) + 0.004:
             self._remembered = 0
         self._remembered = min(self._remembered + count, max(REMEMBERED_SAMPLES, count))
         self.error = [before + each * count / self._remembered for before, each in zip(self.error, change, strict=True)]
-        if sums[5] / count - (sums[4] / count) ** 2 > 1.7 * self._sigma**2 + 0.07**2:
-            self._recent.append(readings[readings[:, OWNER] == self.screen])
-            self.texture = self._judge_texture()
-        else:
-            self._recent.clear()
-            self.texture = None
 
     def forget(self) -> None:
         self._recent.clear()
@@ -83,10 +91,12 @@ class Ink:
             and high > 1.5 * self._sigma + 0.08
         ):
             return "mottled"
-        gaps = readings[readings[:, INK] < min(-GAP_COVER, -3.5 * self._sigma)]
-        # A streak, a seam or a spot puts its gaps in one strip: those of the fullest strip each way do not count.
-        for axis in (X, Y):
-            if len(gaps):
-                crowd = (np.abs(gaps[:, axis, None] - gaps[:, axis]) < self._strip_pixels).sum(1)
-                gaps = gaps[np.abs(gaps[:, axis] - gaps[crowd.argmax(), axis]) >= self._strip_pixels]
-        return "scabby" if len(gaps) >= 3 and LEAST_GAP_SHARE * len(ink) <= len(gaps) < 0.8 * len(ink) else None
+        gap = readings[:, INK] < min(-GAP_COVER, -3.5 * self._sigma)
+        # A streak, a seam or a spot puts its gaps in one strip, so the fullest strip each way does not count.
+        for axis, reach in zip((X, Y), self._strip_pixels, strict=True):
+            if gap.any() and not self.texture:
+                places = readings[gap, axis]
+                fullest = places[(np.abs(places[:, None] - places) < reach).sum(1).argmax()]
+                outside = np.abs(readings[:, axis] - fullest) >= reach
+                readings, gap = readings[outside], gap[outside]
+        return "scabby" if gap.sum() >= 3 and LEAST_GAP_SHARE <= gap.mean() < 0.8 else None

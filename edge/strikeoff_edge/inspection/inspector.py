@@ -10,7 +10,7 @@ from strikeoff_edge.bands.web import WebBands
 from strikeoff_edge.inspection.coverage import Coverage
 from strikeoff_edge.inspection.evidence import job_facts, screen_readings
 from strikeoff_edge.inspection.lock import Lock, Place
-from strikeoff_edge.inspection.marks import describe_marks
+from strikeoff_edge.inspection.marks import MarkFinder, common_causes
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_edge.inspection.register import Tracker, skew_and_bow
 from strikeoff_edge.inspection.report import Report, screen_status
@@ -21,16 +21,13 @@ from strikeoff_edge.inspection.witness import witness
 from strikeoff_edge.job import Job
 from strikeoff_edge.settings import Settings
 from strikeoff_firmware.diagnosis.diagnose import Diagnosis
-from strikeoff_kernels.envelope import TILE
-from strikeoff_kernels.scan import Scan, Scanner
+from strikeoff_kernels.scan import Scan
 from strikeoff_kernels.view import View
 
 Event = dict[str, Any]
 
 # A frame is passed over while less than this share of it is new, unless the web has stopped.
 LEAST_NEW_SHARE = 0.35
-# Beyond this slope a tile's ends lie too far from its one offset, so tiles are halved.
-STEEP_TILT_DEG = 1.0
 
 
 class Inspector:
@@ -50,12 +47,7 @@ class Inspector:
         self._lock = Lock(self._tracker, self._watch)
         self._rows = job.mount.shape[0]
         self._odometer = Odometer(job.period[1], self._rows, job.mount.advance, job.mm_per_pixel)
-        self._scanner = Scanner(
-            job.mount.shape,
-            TILE // 2 if abs(job.mount.tilt_deg) > STEEP_TILT_DEG else TILE,
-            job.norms.least_mass // 6,
-            threads,
-        )
+        self._finder = MarkFinder(self._reference, threads)
         self._residual = Residual(self._reference)
         self._shape_terms = skew_and_bow(job.mount.shape, job.mm_per_pixel)
         self._usual_shape = self._shape_terms @ job.mount.field.ravel()
@@ -177,7 +169,7 @@ class Inspector:
             return events
         self._state = "inspecting"
         from_mm, to_mm = self._span_mm()
-        scan = self._scanner.scan(view, self._reference.envelope, self.job.norms.least_mass)
+        scan = self._finder.scan(view)
         skew, bow = (self._shape_terms @ view.field.ravel() - self._usual_shape).tolist()
         evidence: Event = {
             "from_um": round(1000 * from_mm),
@@ -185,10 +177,12 @@ class Inspector:
             "sure": sure,
             "screens": screen_readings(self._watch, self.settings.delta_e),
             "restless": sorted(self._watch.restless),
+            "repasted": sorted(self._watch.repasted),
             "skew": skew,
             "bow": bow,
-            "marks": describe_marks(view, self._reference, scan, origin),
+            "marks": self._finder.describe(view, scan, origin),
         }
+        self._watch.prompted = common_causes(evidence["marks"])
         self._in_hand = (view, evidence)
         events = self._coverage.inspected(from_mm, to_mm) + self._diagnosis.feed(evidence)
         self._in_hand = None
@@ -205,7 +199,7 @@ class Inspector:
         return found
 
     def _feed_bands(self, scan: Scan, evidence: Event, origin_row: float, time_s: float | None) -> list[Event]:
-        if self._watch.changing or scan.overflow:
+        if self._watch.moved or self._watch.repasted or scan.overflow:
             return []
         residual, weight = self._residual.of(scan)
         step_mm = self._residual.step_mm

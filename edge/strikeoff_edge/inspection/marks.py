@@ -1,73 +1,128 @@
 """Describes the blobs that lie outside the envelope, as evidence for the diagnosis."""
 
-from math import pi, sqrt
+from collections import Counter
+from math import inf, pi, sqrt
 from typing import Any
 
 import numpy as np
 
 from strikeoff_edge.inspection.blame import FITS_ABOVE, Scores, published_scores, score
+from strikeoff_edge.inspection.examine import covers_at
 from strikeoff_edge.inspection.pictures import good_and_bad
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_edge.inspection.seams import seam_pixels
-from strikeoff_kernels.scan import Scan
+from strikeoff_edge.inspection.specks import Appraiser
+from strikeoff_kernels.envelope import HEADROOM, TILE
+from strikeoff_kernels.scan import Scan, Scanner
 from strikeoff_kernels.view import View
 
 MOST_MARKS = 12
+SEVERAL_MARKS, SAME_LINE_UM = 3, 8000
 CORE_PIXELS = 12
-STRONG_MASSES = 3
+# Beyond this tilt a tile's ends lie too far from its one offset, so tiles are halved.
+STEEP_TILT_DEG = 1.0
 JOIN_MM = 1.7
 HOLE_BELOW, LINT_ABOVE = -0.75, 0.07
+PLAIN_STAIN_ABOVE = -0.55
+_AROUND_MM = np.array([(r * x, r * y) for r in (0.6, 1.4, 2.4, 3.6) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y])
+_PIECE_SHARES = np.array([0.6, 0.8, 0.8, 1, 1], np.float32)
 
 
-def describe_marks(view: View, reference: Reference, scan: Scan, origin: tuple[float, float]) -> list[dict[str, Any]]:
-    """`origin` is the exemplar point from which `across_um` and `at_um` count. In a storm, only the thickest are kept."""
-    if not len(scan.blobs):
+class MarkFinder:
+    def __init__(self, reference: Reference, threads: int = 1) -> None:
+        job, self._reference = reference.job, reference
+        self._least_mass = max(round(HEADROOM * 2.5 * float(np.median(job.grain.sigma[: len(job.grain.palette)]))), 8)
+        tile = TILE // 2 if abs(job.mount.tilt_deg) > STEEP_TILT_DEG else TILE
+        self._scanner = Scanner(job.mount.shape, tile, self._least_mass // 2, threads)
+        self.appraiser = Appraiser(job.mm_per_pixel)
+
+    def scan(self, view: View) -> Scan:
+        return self._scanner.scan(view, self._reference.envelope, self._least_mass)
+
+    def describe(self, view: View, scan: Scan, origin: tuple[float, float]) -> list[dict[str, Any]]:
+        """`origin` is the exemplar point from which `across_um` and `at_um` count. In a storm, only the thickest are kept."""
+        if not len(scan.blobs):
+            return []
+        job = self._reference.job
+        flagged = scan.pixels[: scan.blobs[-1, 6]]
+        seam = seam_pixels(view, flagged, job.mm_per_pixel)
+        measures = self.appraiser.measures(view, self._reference.expected, scan)
+        # Pieces of one blot may each be too weak to stand alone.
+        kept = np.flatnonzero((measures >= job.norms.specks[0] * _PIECE_SHARES).any(1))
+        if seam is None and not len(kept):
+            return []
+        if seam is not None:
+            kept = kept[~seam[scan.blobs[kept, 5]]]
+        standing = (measures[kept] / job.norms.specks[1]).max(1, initial=0)
+        crowded = scan.overflow or np.count_nonzero(standing >= 1) > 2 * MOST_MARKS
+        if len(kept) > 3 * MOST_MARKS:
+            sides = (scan.blobs[kept, 2:4] - scan.blobs[kept, :2]).max(1)
+            kept = kept[np.argsort(-standing / sides)[: 3 * MOST_MARKS]]
+        found = []
+        for group in _joined([[*scan.blobs[index].tolist(), index] for index in kept], JOIN_MM / job.mm_per_pixel):
+            parts = measures[[blob[-1] for blob in group]]
+            faint, strong = (np.r_[parts[:, :3].sum(0), parts[:, 3:].max(0)] / job.norms.specks).max(1).tolist()
+            if faint >= 1:
+                found.append((strong, np.concatenate([flagged[blob[5] : blob[6]] for blob in group])))
+        found = sorted(found, key=lambda entry: -entry[0])[:MOST_MARKS]
+        if seam is not None:
+            found.append((inf, flagged[seam]))
+        return _describe(view, self._reference, found, origin, crowded) if found else []
+
+
+def common_causes(marks: list[dict[str, Any]]) -> list[int]:
+    """The screens that lie beside, or would explain, most of a frame's strong marks, when there are several."""
+    strong = [mark for mark in marks if mark["strong"]]
+    if len(strong) < SEVERAL_MARKS or np.ptp([mark["x_um"] for mark in strong]) < SAME_LINE_UM:
         return []
-    job, blobs = reference.job, scan.blobs
-    flagged = scan.pixels[: blobs[-1, 6]]
-    seam = seam_pixels(view, flagged, job.mm_per_pixel)
-    if seam is not None:
-        blobs = blobs[~seam[blobs[:, 5]]]
-    crowded = scan.overflow or len(blobs) > 3 * MOST_MARKS
-    if len(blobs) > 3 * MOST_MARKS:
-        blobs = blobs[np.argsort(-blobs[:, 4] / (blobs[:, 2:4] - blobs[:, :2]).max(1))[: 3 * MOST_MARKS]]
-    groups = [
-        np.concatenate([flagged[blob[5] : blob[6]] for blob in group])
-        for group in _joined(blobs, JOIN_MM / job.mm_per_pixel)
-    ]
-    groups = sorted(groups, key=lambda pixels: -int(pixels[:, 2].sum()))[:MOST_MARKS]
-    if seam is not None:
-        groups.append(flagged[seam])
-    cores = [_core(pixels) for pixels in groups]
+    votes = Counter(screen for mark in strong for screen in {*mark["screens"], *mark["near"]})
+    return [screen for screen, count in votes.most_common(3) if count >= 0.6 * len(strong)]
+
+
+def _describe(
+    view: View, reference: Reference, found: list[tuple[float, np.ndarray]], origin: tuple[float, float], crowded: bool
+) -> list[dict[str, Any]]:
+    """`found` holds each mark's strength, infinite for a seam, and its pixels."""
+    cores = [_core(pixels) for _, pixels in found]
     points = np.array(
         [[round(at) for at in view.to_exemplar(x, y)] for core in cores for x, y, _ in core.tolist()], np.intc
     )
     colours = _colours(view, np.concatenate(cores))
     # The middle of a large mark is all change; that of a small one is blurred into its surroundings.
-    filled = np.repeat([min(len(pixels) / 8, 6) for pixels in groups], [len(core) for core in cores])
-    scores = score(reference, points, colours, filled)
-    redrawn = _redrawn(reference, points)
-
+    filled = np.repeat([min(len(pixels) / 8, 6) for _, pixels in found], [len(core) for core in cores])
+    scores, redrawn, covers = (
+        score(reference, points, colours, filled),
+        _redrawn(reference, points),
+        covers_at(reference.covers, points),
+    )
+    around = points[:, None] + np.round(_AROUND_MM / reference.job.mm_per_pixel).astype(np.intc)
+    nearby = covers_at(reference.covers, around.reshape(-1, 2)).reshape(len(covers), len(points), -1)
+    near = np.abs(nearby - covers[..., None]).max(2) > 0.25
     marks, start = [], 0
-    for pixels, core in zip(groups, cores, strict=True):
+    for (strength, pixels), core in zip(found, cores, strict=True):
         own, start = slice(start, start + len(core)), start + len(core)
-        mark = _measure(view, reference, pixels, origin) | _judge(Scores(*(part[own] for part in scores)))
-        mark["colour"] = [total / len(core) for total in published_scores(reference, colours[own])]
-        solid = mark["size_um"] > max(2000, 0.55 * max(mark["width_um"], mark["length_um"]))
-        is_seam = seam is not None and pixels is groups[-1]
-        mark["doubtful"] = not (solid or is_seam) and (crowded or bool(redrawn[own].mean() > 0.25))
-        if is_seam:
-            mark["cause"] = "seam"
-        elif redrawn[own].mean() > 0.5 and (mark["screens"] or not solid):
+        if strength < inf and redrawn[own].mean() > 0.6:
             continue  # the reference itself is in doubt here
-        marks.append(mark)
+        mark = _measure(view, reference, pixels, origin) | _judge(Scores(*(part[own] for part in scores)))
+        solid = mark["size_um"] > max(2000, 0.6 * max(mark["width_um"], mark["length_um"]))
+        mark |= {
+            "strong": strength >= 1,
+            "colour": [total / len(core) for total in published_scores(reference, colours[own])],
+            "under": np.flatnonzero(covers[:, own].mean(1) > 0.15).tolist(),
+            "doubtful": bool(strength < inf and not solid and (crowded or redrawn[own].mean() > 0.25)),
+        }
+        # Slivers along edges are blends that no hypothesis fits, and an overprint may be darker than any.
+        plain = solid and (mark["pale"] or float(np.median(scores.change[own])) > PLAIN_STAIN_ABOVE)
+        mark["near"] = [] if plain or strength == inf else np.flatnonzero(near[:, own].mean(1) > 0.6).tolist()
+        mark["solid"] = solid
+        marks.append(mark | {"cause": "seam"} if strength == inf else mark)
     return marks
 
 
-def _joined(blobs: np.ndarray, gap: float) -> list[list[list[int]]]:
+def _joined(blobs: list[list[Any]], gap: float) -> list[list[list[Any]]]:
     """Groups blobs whose boxes nearly touch: the print's edges cut one blot into pieces."""
-    groups: list[list[list[int]]] = []
-    for blob in blobs.tolist():
+    groups: list[list[list[Any]]] = []
+    for blob in blobs:
         near = [
             group
             for group in groups
@@ -130,7 +185,6 @@ def _measure(view: View, reference: Reference, pixels: np.ndarray, origin: tuple
         "length_um": round((bottom - top + 1) * along_um),
         "size_um": round(2 * sqrt(len(pixels) * across_um * along_um / pi)),
         "design_mm": np.round(design % job.design_mm, 1).tolist(),
-        "strong": bool(pixels[:, 2].sum() >= STRONG_MASSES * job.norms.least_mass),
     }
     return mark | {"picture": good_and_bad(view, job, x, y)}
 

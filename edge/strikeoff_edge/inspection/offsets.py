@@ -53,7 +53,11 @@ class Offsets:
 
     def restart(self, screen: int, offset_mm: tuple[float, float]) -> None:
         self.values[screen] = [*offset_mm, 0.0]
-        self.variances[screen] = [USEFUL_MM**2, USEFUL_MM**2, 1.0]
+        self.variances[screen][2] = 1.0
+
+    def loosen(self, screen: int) -> None:
+        """A large error is measured short, so what was measured before the reference was moved counts for little."""
+        self.variances[screen][:2] = [USEFUL_MM**2] * 2
 
     def _take(self, screen: int, term: int, change: float, variance: float) -> None:
         before = self.variances[screen][term] + DRIFT_MM**2

@@ -12,7 +12,6 @@ from strikeoff_kernels.envelope import Envelope
 from strikeoff_kernels.register import PROBE
 from strikeoff_kernels.render import SCATTER, changed_blocks, draw, mix
 
-GRAIN_SIGMAS = 3.5
 EDGE_SHARE = 0.05
 # A redrawn colour may be an overprint that teaching never saw, so it may be out by this share of its change.
 DOUBT_SHARE = 0.25
@@ -60,8 +59,9 @@ class Reference:
         self.taught = np.empty((*job.covers.shape[1:], 3), np.uint8)
         self._draw(self.taught, job.model.dyes)
         self.expected = self.taught.copy()
+        darker, lighter = job.norms.sigmas
         self.envelope = Envelope(
-            self.taught, job.grain.table, GRAIN_SIGMAS * job.grain.sigma, EDGE_SHARE, periodic=True
+            self.taught, job.grain.table, darker * job.grain.sigma, EDGE_SHARE, True, lighter / darker
         )
         self._tolerated: dict[int, list[np.ndarray]] = {}
         self._probe_sites = job.sites.probes.copy()

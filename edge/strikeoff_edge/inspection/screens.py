@@ -45,7 +45,8 @@ class ScreenWatch:
         self.restless: set[int] = set()
         self.redrawn: set[int] = set()
         self.moved: set[int] = set()
-        self.changing = False
+        self.prompted: list[int] = []
+        self.repasted: set[int] = set()
         self.seen = [False] * count
         self.tally: list[list[float]] = []
         self.sums: list[list[float]] = []
@@ -64,8 +65,8 @@ class ScreenWatch:
             self._tracker.fit_roughly(view, left, top)
             self.read(view)
             suspects = self._suspects(self._register)
-        self.restless = set(suspects) | self.redrawn
-        self.changing = bool(self.redrawn)
+        self.restless = {screen for screen in suspects if not self._tolerated[screen]} | self.redrawn
+        self.repasted = set()
         self._update(self._register)
         self.moved, self.redrawn = self.redrawn, set()
 
@@ -106,6 +107,7 @@ class ScreenWatch:
         self.reference.set_stencil(screen, stencil)
         self.redrawn.add(screen)
         self._astray[screen] = False
+        self.offsets.loosen(screen)
 
     def read(self, view: View) -> None:
         """Fits the field finely and sets the lamp. The field must have been fitted roughly."""
@@ -129,10 +131,12 @@ class ScreenWatch:
             (count, strained), usual, sums = self.tally[screen], self._usual_strain[screen], self.sums[screen]
             score = 0.0
             if count >= 5:
-                score = (strained - usual * count - 2 - 2 * sqrt(count * usual)) / (0.12 * count)
+                score = (strained - usual * count - 1.5 - 2.2 * sqrt(count * usual)) / (0.05 * count)
                 score = max(score, hypot(across, along) / 0.9, abs(spread) / 0.35)
             if sums[0] >= LEAST_SAMPLES / 2:
                 score = max(score, 8 * (abs(sums[4] / sums[0]) - 0.45))
+            if screen in self.prompted:
+                score = max(score, 1.01)
             if score > 1:
                 scores[screen] = score
             else:
@@ -194,8 +198,7 @@ class ScreenWatch:
         )
         if wanted == (held and held[0]) and not drifted:
             return
-        self.restless.add(screen)
-        self.changing = True
+        self.repasted.add(screen)
         if steady:
             depth = np.log(self.reference.job.model.dyes[screen]) * SCATTER / GAMMA
             shades = {

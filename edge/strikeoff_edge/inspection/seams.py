@@ -20,7 +20,8 @@ def seam_pixels(view: View, pixels: np.ndarray, pixel_mm: float) -> np.ndarray |
         np.arange(view.columns), np.linspace(0, view.columns - 1, view.field.shape[1]), view.field[..., 1].mean(0)
     )
     weft = (weft - weft.min()).astype(np.intc)
-    band = (y + weft[x]) // max(round(STEP_MM / pixel_mm), 1) + 1
+    step = max(round(STEP_MM / pixel_mm), 1)
+    band = (y + weft[x]) // step + 1
     hit = np.zeros((band.max() + 3, view.columns), bool)
     hit[band, x] = True
     hit[:-1] |= hit[1:]  # a line may straddle two bands
@@ -31,6 +32,8 @@ def seam_pixels(view: View, pixels: np.ndarray, pixel_mm: float) -> np.ndarray |
         return None
     quiet = np.flatnonzero(share < 0.3 * share[peak])
     first, last = quiet[quiet < peak].max(initial=0), quiet[quiet > peak].min(initial=len(share))
-    if (last - first) * STEP_MM > LONGEST_MM:
+    # A fault that begins in the frame's last rows looks like a band; the next frame shows which it is.
+    cut_off = last * step >= view.rows - step
+    if cut_off or (last - first) * STEP_MM > LONGEST_MM:
         return None
     return (band >= first - 1) & (band <= last + 2)

@@ -7,20 +7,19 @@ import numpy as np
 from strikeoff_edge.inspection.examine import covers_at
 from strikeoff_edge.inspection.grain import Grain, learn_grain
 from strikeoff_edge.inspection.levels import raised
-from strikeoff_edge.inspection.reference import GRAIN_SIGMAS
+from strikeoff_edge.inspection.marks import MarkFinder
+from strikeoff_edge.inspection.specks import learn_bars
 from strikeoff_edge.job import Norms
 from strikeoff_edge.mount import Mount
 from strikeoff_edge.teach.classifier import transition_probabilities
 from strikeoff_edge.teach.survey import Survey
-from strikeoff_kernels.envelope import HEADROOM
 from strikeoff_kernels.palette import palettize
 from strikeoff_kernels.samples import ERROR, INK, OWNER
-from strikeoff_kernels.scan import Scanner
 from strikeoff_kernels.view import LEVEL_PEDESTAL
 
 PIXELS = 120_000
-# The cloth's own specks may pass for a faint mark in about one frame of this many.
-FRAMES_FOR_A_SPECK = 3
+# The envelope leaves out this share of sound pixels on each side, within these multiples of the scatter.
+FLAGGED_SHARE, SIGMAS_BETWEEN = 6e-4, (2.6, 4.4)
 SELVEDGE_FROM_MM = 4
 
 
@@ -34,8 +33,8 @@ def seen_pixels(found: Survey, count: int = PIXELS) -> tuple[np.ndarray, np.ndar
     return np.concatenate(points), np.concatenate(levels)
 
 
-def learn_colours(found: Survey, palette: np.ndarray) -> tuple[Grain, np.ndarray]:
-    """The grain, and the transition probabilities. The survey's job must have no leftovers yet."""
+def learn_colours(found: Survey, palette: np.ndarray) -> tuple[Grain, tuple[float, float], np.ndarray]:
+    """The grain, how far it strays each way, and the transition probabilities. The survey's job must have no leftovers yet."""
     reference = found.reference
     points, levels = seen_pixels(found)
     x, y = (points % reference.job.period).T
@@ -43,7 +42,12 @@ def learn_colours(found: Survey, palette: np.ndarray) -> tuple[Grain, np.ndarray
     flat = flat if flat.sum() > 1000 else np.ones_like(flat)
     grain = learn_grain(palette, reference.expected[y[flat], x[flat]], levels[flat])
     indices = palettize(np.clip(levels + 0.5, 0, 255).astype(np.uint8), grain.table)
-    return grain, transition_probabilities(indices, covers_at(reference.covers, points))
+    entry = palettize(reference.expected[y[flat], x[flat]], grain.table)
+    strays = (levels[flat] - reference.expected[y[flat], x[flat]] - grain.leftover[entry]) / grain.sigma[entry]
+    darker, lighter = np.clip(
+        np.quantile([-strays.min(1), strays.max(1)], 1 - FLAGGED_SHARE, axis=1), *SIGMAS_BETWEEN
+    ).tolist()
+    return grain, (darker, lighter), transition_probabilities(indices, covers_at(reference.covers, points))
 
 
 def learn_norms(found: Survey) -> Norms:
@@ -59,24 +63,17 @@ def learn_norms(found: Survey) -> Norms:
             ink_sigma[owner] = np.subtract(*np.percentile(own[:, INK], (84, 16))) / 2
     read, strained = np.sum([sighting.tally for sighting in sightings], 0).T
     sharpness = float(np.median([sighting.sharpness for sighting in sightings]))
-    return Norms((strained + 0.1) / (read + 10), error, ink_sigma, _least_mass(found), sharpness)
-
-
-def _least_mass(found: Survey) -> int:
-    reference = found.reference
-    floor = max(
-        round(
-            HEADROOM * GRAIN_SIGMAS * float(np.median(reference.job.grain.sigma[: len(reference.job.grain.palette)]))
-        ),
-        12,
+    return Norms(
+        (strained + 0.1) / (read + 10), error, ink_sigma, _speck_bars(found), reference.job.norms.sigmas, sharpness
     )
-    scanner = Scanner(reference.job.mount.shape, least_row_excess=floor // 4)
-    masses = [
-        np.sort(scanner.scan(sighting.view, reference.envelope, floor).blobs[:, 4])[-4:] for sighting in found.sightings
-    ]
-    ranked = np.sort(np.concatenate(masses))[::-1]
-    # A fault in the good frames must not raise the bar for all others.
-    return int(min(max(ranked[len(masses) // FRAMES_FOR_A_SPECK + 1 :], default=floor), 4 * floor))
+
+
+def _speck_bars(found: Survey) -> np.ndarray:
+    reference = found.reference
+    finder = MarkFinder(reference)
+    views = [sighting.view for sighting in found.sightings]
+    measures = [finder.appraiser.measures(view, reference.expected, finder.scan(view)) for view in views]
+    return learn_bars(measures, reference.weave)
 
 
 def learn_mount(found: Survey) -> Mount:

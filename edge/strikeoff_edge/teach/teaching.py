@@ -60,8 +60,8 @@ def teach(job_file: JobFile, frames: Sequence[np.ndarray]) -> Job:
         found = survey(job, frames, found.offsets)
 
     checks.check_survey(job_file, found, len(frames))
-    grain, transitions = learn_colours(found, job.grain.palette)
-    job = replace(job, grain=grain, mount=learn_mount(found))
+    grain, sigmas, transitions = learn_colours(found, job.grain.palette)
+    job = replace(job, grain=grain, mount=learn_mount(found), norms=replace(job.norms, sigmas=sigmas))
     found = survey(job, frames, found.offsets)
     classifier = Classifier(palettize(found.reference.taught, grain.table), transitions, area_priors(job.covers))
     job = replace(job, norms=learn_norms(found), classifier=classifier)
@@ -113,5 +113,12 @@ def _draft(job_file: JobFile, names: Sequence[str], layout: Layout, pastes: Past
         ),
         mount=mount,
         sites=sites,
-        norms=Norms(np.full(screens, 0.1), np.zeros((screens + 1, 3), np.float32), np.full(screens + 1, 0.5), 0, 0.01),
+        norms=Norms(
+            np.full(screens, 0.1),
+            np.zeros((screens + 1, 3), np.float32),
+            np.full(screens + 1, 0.5),
+            np.ones((2, 5)),
+            (3.5, 3.5),
+            0.01,
+        ),
     )

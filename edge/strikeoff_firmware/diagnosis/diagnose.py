@@ -6,6 +6,7 @@ Evidence is a JSON-able dict, so a recording of it gives the same verdicts on an
     sure             whether the count of repeats since the last frame is certain
     screens          for each screen: state, inked, moved, offset_um, diagonal_doubt_um, delta_e, delta_e_76, shade
     restless         the screens, from 0, that the frame shows otherwise than the reference does
+    repasted         those whose paste is changing
     skew, bow        of the cloth, as shares of the view's width
     marks            what lies outside the envelope, with each screen's log likelihood of having caused it
     witness          for a screen that is first blamed in this frame: the scores of the wrong pixels, and a picture
@@ -15,7 +16,7 @@ from strikeoff_firmware.diagnosis.decision import by_position, posterior, rounde
 from strikeoff_firmware.diagnosis.episodes import Episode, Journal
 from strikeoff_firmware.diagnosis.lasting import Lasting
 from strikeoff_firmware.diagnosis.marks import Marks
-from strikeoff_firmware.diagnosis.remedies import Adviser
+from strikeoff_firmware.diagnosis.remedies import KINDS, Adviser
 from strikeoff_firmware.diagnosis.screens import ScreenJudge
 
 TYPE_CHECKING = False
@@ -87,7 +88,8 @@ class Diagnosis:
                     self._turning_point(episode, evidence)
         self._judge_cloth(evidence, span)
         faulty = [judge.screen - 1 for judge in self.judges if wrong_job or not judge.paste.quiet]
-        self.marks.feed(evidence, faulty, self._limits)
+        clouded = [screen for screen in faulty if readings[screen].get("state") == "mottled"]
+        self.marks.feed(dict(evidence, repasted=evidence["repasted"] + clouded), faulty, self._limits)
         return self.journal.take()
 
     def lost(self, at_um: int, length_um: int) -> "list[Record]":
@@ -108,7 +110,10 @@ class Diagnosis:
     def _turning_point(self, episode: Episode, evidence: "Record") -> None:
         screen = episode.facts["screen"] - 1
         self.marks.absorb(
-            screen, (episode.end_um if episode.sent else episode.start_um) - self._turn, evidence["to_um"]
+            screen,
+            KINDS[episode.facts["kind"]][0] == "II",
+            (episode.end_um if episode.sent else episode.start_um) - self._turn,
+            evidence["to_um"],
         )
         if episode.sent:
             return

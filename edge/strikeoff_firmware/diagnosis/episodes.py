@@ -1,6 +1,7 @@
 """A defect is an episode: raised once, updated as more is known, and ended once."""
 
 from strikeoff_firmware.diagnosis.remedies import KINDS, Adviser
+from strikeoff_firmware.diagnosis.rounding import nearest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ _UNKNOWN = ("screen", "x_mm", "offset_mm", "diagonal_mm", "delta_e", "shade", "s
 
 
 def mm(length_um: int, digits: int = 1) -> float:
-    return round(length_um / 1000, digits)
+    return nearest(length_um / 1000, digits)
 
 
 class Episode:
@@ -72,7 +73,7 @@ class Journal:
         event = dict(episode.facts, state=state, start_mm=mm(episode.start_um), end_mm=mm(episode.end_um))
         screen = event["screen"]
         event["category"] = KINDS[event["kind"]][0]
-        event["confidence"] = round(event["confidence"], 3)
+        event["confidence"] = nearest(event["confidence"], 3)
         event["station"] = screen and self.adviser.station(screen)
         event["screen_name"] = screen and self.adviser.names[screen - 1]
         event["remedy"] = self.adviser.remedy(event)

@@ -37,7 +37,9 @@ class Lens:
             for place in self._places
             if place["age"] < (CLEAN_AFTER_FRAMES if place["seen"] >= SIGHTINGS else FORGET_AFTER_FRAMES)
         ]
-        self._places = sorted(fresh, key=lambda place: (-place["seen"], place["age"]))[:MOST_PLACES]
+        # MicroPython's sort is not stable, so the index settles ties.
+        order = sorted((-place["seen"], place["age"], index) for index, place in enumerate(fresh))
+        self._places = [fresh[index] for _, _, index in order[:MOST_PLACES]]
 
     def explains(self, mark: "Mark") -> bool:
         place = None if mark["pale"] else self._place_of(mark)

@@ -66,7 +66,8 @@ class Lines:
                 return False
             self.lines.append(line)
             for spot in self._spots.withdraw(lambda spot: line.holds(spot.best)):
-                line.take(spot.first)
+                if spot.best["strong"] or spot.hits > 1:
+                    line.take(spot.first)
         line.take(mark)
         self._judge(line, priors, False)
         return True
@@ -102,7 +103,7 @@ class Lines:
         for spot in self._spots.spots:
             if spot.best["pale"] and abs(spot.best["across_um"] - mark["across_um"]) < SAME_COLUMN_UM:
                 new = all((spot.last_um - place + 3000) % self._turn > 6000 for place in places)
-                places += [spot.last_um] if new and (spot.best["strong"] or spot.hits > 1) else []
+                places += [spot.last_um] if new and spot.best["strong"] else []
         return len(places)
 
     def _judge(self, line: Line, priors: "list[float]", over: bool) -> None:

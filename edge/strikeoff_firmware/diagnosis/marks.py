@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from typing import Any
 
     Mark = dict[str, Any]
+    # The screens that are moving, those whose paste is changing, and those whose paste is known to be wrong.
+    Unrest = tuple[list[int], list[int], list[int]]
 
 SAME_SEAM_UM = 40_000
-LAST_ROWS_UM = 10_000
+SMALL_UM = 3000
 # Pieces of one blot, cut apart by the print's edges, lie this close.
 SAME_BLOT_UM = 1500
 
@@ -27,7 +29,7 @@ class Marks:
         self._lens = Lens(circumference_um)
         self._waiting: "list[Mark]" = []
         self._waiting_span = (0, 0, True)
-        self._waiting_restless: "list[int]" = []
+        self._waiting_unrest: "Unrest" = ([], [], [])
         self._judged: "list[Mark]" = []
         self._judged_to_um = 0
         self._seam_um: "int | None" = None
@@ -46,21 +48,24 @@ class Marks:
             if not any(other["size_um"] >= mark["size_um"] for other in twins):
                 self._waiting = [other for other in self._waiting if not any(other is twin for twin in twins)]
                 fresh.append(mark)
-        self._release(evidence["restless"] + faulty, limits)
-        self._waiting, self._waiting_restless = fresh, evidence["restless"] + faulty
+        unrest = (evidence["restless"], evidence["repasted"], faulty)
+        self._release(unrest, evidence["from_um"], limits)
+        self._waiting, self._waiting_unrest = fresh, unrest
         self._waiting_span = (evidence["from_um"], evidence["to_um"], evidence["sure"])
 
-    def absorb(self, screen: int, from_um: int, to_um: int) -> None:
+    def absorb(self, screen: int, of_paste: bool, from_um: int, to_um: int) -> None:
         """A fault of this whole screen began or ended here, so what it explains nearby was only its symptom."""
 
         def symptom(mark: "Mark") -> bool:
-            return bool(screen in mark["screens"] and from_um <= mark["at_um"] <= to_um)
+            return bool(
+                screen in mark["under" if of_paste else "screens"] + mark["near"] and from_um <= mark["at_um"] <= to_um
+            )
 
-        self._spots.withdraw(lambda spot: spot.hits == 1 and symptom(spot.first))
+        self._spots.doubt(lambda spot: spot.hits == 1 and symptom(spot.first))
         self._lines.withdraw(lambda line: line.start_um >= from_um and symptom(line.best))
 
     def close(self, at_um: int, limits: "dict[str, Any]") -> None:
-        self._release([], limits)
+        self._release(([], [], []), at_um, limits)
         self._lines.close(at_um, limits["priors"])
         self._spots.close(at_um)
 
@@ -69,26 +74,33 @@ class Marks:
         episodes = [spot.episode for spot in self._spots.spots] + [line.episode for line in self._lines.lines]
         return [episode.facts for episode in episodes if episode and episode.facts["screen"]]
 
-    def _release(self, restless: "list[int]", limits: "dict[str, Any]") -> None:
+    def _release(self, unrest: "Unrest", next_um: int, limits: "dict[str, Any]") -> None:
         from_um, to_um, sure = self._waiting_span
         if not sure:
             self._spots.passed(from_um, from_um, False)
-        restless = restless + self._waiting_restless
+        restless, repasted, faulty = (now + before for now, before in zip(unrest, self._waiting_unrest))
         for mark in self._waiting:
-            symptom = any(screen in mark["screens"] for screen in restless) or (restless and mark["doubtful"])
-            if symptom or self._lens.explains(mark):
-                continue
-            if mark["cause"] == "seam":
+            passing = _any_of(restless, mark["screens"] + mark["near"]) or _any_of(
+                repasted, mark["under"] + mark["near"]
+            )
+            lasting = _any_of(faulty, mark["screens"]) or (mark["doubtful"] and bool(restless + repasted + faulty))
+            if mark["cause"] == "seam" and not _any_of(restless, mark["screens"]):
                 self._seam(mark)
+            elif lasting or mark["cause"] == "seam" or self._lens.explains(mark):
+                continue
+            elif passing:
+                if mark["solid"] or not mark["near"] or max(mark["width_um"], mark["length_um"]) < SMALL_UM:
+                    self._spots.add(
+                        dict(mark, strong=False), limits
+                    )  # it counts if it recurs once the screen has settled
             elif not self._lines.claim(mark, limits["priors"]) and not any(
                 _overlap(mark, other) for other in self._judged
             ):
                 self._spots.add(mark, limits)
         self._judged, self._waiting = self._waiting, []
-        if self._spots.spots:  # the frame's last rows may hold half a mark, which the next frame shows whole
-            self._spots.passed(
-                from_um - (LAST_ROWS_UM if from_um < self._judged_to_um else 0), to_um - LAST_ROWS_UM, True
-            )
+        to_um = min(to_um, next_um)  # a mark on cloth that the next frame shows too may be waiting with that frame's
+        if self._spots.spots:
+            self._spots.passed(to_um if restless or repasted else from_um - SAME_BLOT_UM, to_um, True)
         if self._lines.lines:
             self._lines.passed(max(to_um - max(from_um, self._judged_to_um), 0), limits["priors"])
         self._judged_to_um = to_um
@@ -105,6 +117,10 @@ class Marks:
         )
         self._journal.report(episode)
         self._journal.end(episode, "cleared")
+
+
+def _any_of(screens: "list[int]", named: "list[int]") -> bool:
+    return any(screen in named for screen in screens)
 
 
 def _overlap(mark: "Mark", other: "Mark") -> bool:

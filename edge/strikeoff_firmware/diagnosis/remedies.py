@@ -1,5 +1,7 @@
 """Each kind of defect, and what the operator does about it."""
 
+from strikeoff_firmware.diagnosis.rounding import nearest
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -76,4 +78,5 @@ class Adviser:
 
 
 def _short(length_mm: float) -> str:
-    return ("%.1f" if abs(length_mm) >= 0.995 else "%.2f") % abs(length_mm)
+    digits = 1 if abs(length_mm) >= 0.995 else 2
+    return ("%.1f" if digits == 1 else "%.2f") % nearest(abs(length_mm), digits)

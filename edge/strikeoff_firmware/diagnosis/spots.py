@@ -17,6 +17,8 @@ CONFIRM_AT, ACCEPT_AT = 10.0, 0.0
 GONE_AFTER_MISSES = 3
 # A mark's flagged pixels are fewer than its own, so it is reported from this share of the smallest size.
 SINGLE_SHARE, RECURRING_SHARE = 0.72, 0.45
+# A faint sliver that no screen explains recurs because the exemplar is a little wrong there.
+SCREEN_FITS_ABOVE, LEAST_FAINT_UM = -2.0, 600
 # Sightings of one spot share the model's errors, so many are worth no more than this.
 MOST_INDEPENDENT = 4
 
@@ -67,10 +69,14 @@ class Spots:
         spot.last_um, spot.due_um = mark["at_um"], mark["at_um"] + self._turn
         spot.odds = min(spot.odds + (STRONG_HIT if mark["strong"] else FAINT_HIT), 2 * CONFIRM_AT)
         spot.size_um = max(spot.size_um, mark["size_um"])
-        spot.best = mark if mark["size_um"] > spot.best["size_um"] else spot.best
+        spot.best = max(spot.best, mark, key=lambda each: (each["strong"], each["size_um"]))
         for key, sums in spot.sums.items():
             spot.sums[key] = [total + value for total, value in zip(sums, mark[key])]
-        if spot.odds >= CONFIRM_AT and spot.size_um >= RECURRING_SHARE * limits["recurring_um"]:
+        fits = max(max(spot.sums["extra"]), max(spot.sums["lack"])) > SCREEN_FITS_ABOVE * spot.hits
+        believed = spot.best["strong"] or (
+            fits and spot.best["width_um"] >= LEAST_FAINT_UM and spot.best["length_um"] >= LEAST_FAINT_UM
+        )
+        if spot.odds >= CONFIRM_AT and believed and spot.size_um >= RECURRING_SHARE * limits["recurring_um"]:
             self._blame_screen(spot, limits["priors"])
         elif spot.hits == 1 and mark["strong"] and mark["size_um"] >= SINGLE_SHARE * limits["single_um"]:
             episode = self._describe(spot, limits["priors"])[0]
@@ -94,6 +100,13 @@ class Spots:
         for spot in taken:
             self._remove(spot, "withdrawn")
         return taken
+
+    def doubt(self, belongs: "Any") -> None:
+        """Takes back what was said of the spots for which `belongs(spot)` holds, but goes on watching their places."""
+        for spot in [spot for spot in self.spots if belongs(spot)]:
+            if spot.episode:
+                self._journal.end(spot.episode, "withdrawn")
+            spot.episode, spot.odds, spot.first = None, FAINT_HIT, dict(spot.first, strong=False)
 
     def close(self, at_um: int) -> None:
         for spot in list(self.spots):

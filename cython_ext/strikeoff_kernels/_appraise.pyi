@@ -1,0 +1,13 @@
+import numpy as np
+
+from ._view import View
+
+def appraise(
+    view: View,
+    expected: np.ndarray,
+    blobs: np.ndarray,
+    pixels: np.ndarray,
+    disc: np.ndarray,
+    least_for_disc: int,
+    out: np.ndarray,
+) -> None: ...
