@@ -3,8 +3,10 @@
 import contextlib
 import random
 from collections import Counter
+from unittest import mock
 
 from firmware.fakes import Clock, Store
+from strikeoff_firmware.link import handshake, journal
 from strikeoff_firmware.link.inbox import Inbox
 from strikeoff_firmware.link.outbox import Outbox
 from strikeoff_firmware.link.protocol import LinkError
@@ -189,7 +191,12 @@ def ordeal(db, events, seed):
         link.down.queued.clear()
         link.acknowledging = False
 
-    with contextlib.closing(Host(db)) as host:
+    # Nonces and epochs change the frames' lengths, so they too must follow the seed.
+    with (
+        mock.patch.object(handshake, "urandom", chance.randbytes),
+        mock.patch.object(journal, "urandom", chance.randbytes),
+        contextlib.closing(Host(db)) as host,
+    ):
         link = Link(host, key=bytes(range(32)), key_needed=True)
         host.units.keys.save(link.name, link.key.hex())
         link.up.spoil = link.down.spoil = spoil
