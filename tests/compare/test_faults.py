@@ -72,6 +72,21 @@ def test_a_colour_moved_over_the_ground_is_named_and_measured(seed, ink, name, o
     assert defect.offset_px == pytest.approx(offset_px, abs=1.5)
 
 
+def outlined(offset_px):
+    rng, picture = np.random.default_rng(0), np.full((320, 320, 3), BARE, np.uint8)
+    petals = [(centre, (14, 26), rng.uniform(0, 180)) for centre in rng.uniform(0, 320, (40, 2))]
+    for petal in petals:
+        cv2.ellipse(picture, petal, (200, 120, 130), -1, cv2.LINE_AA)
+    for centre, *shape in petals:
+        cv2.ellipse(picture, (centre + offset_px, *shape), (30, 30, 40), 1, cv2.LINE_AA)
+    return cv2.GaussianBlur(picture, (0, 0), 0.7)
+
+
+def test_a_fill_that_peeps_out_from_under_its_outline_is_a_misfit():
+    assert [defect.kind for defect in defects(outlined(0), outlined((2.5, -1.5)))] == ["misfit"]
+    assert defects(outlined(0), outlined((0.7, -0.7))) == []
+
+
 def test_slight_misfit_is_sound():
     assert defects(drawn_print(4), drawn_print(4, moved={BLUE: (1, -1)})) == []
 

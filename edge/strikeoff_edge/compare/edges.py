@@ -6,22 +6,27 @@ import cv2
 import numpy as np
 
 from strikeoff_edge.compare.field import warp
-from strikeoff_edge.teach.layers import colour_slopes, edge_normals, label_colours
+from strikeoff_edge.teach.layers import colour_slopes, commonest_colours, edge_normals, label_colours
 
 REACH_PX = 7
+# Edge points within about this distance share their errors, for they lie on the same few threads.
+RAGGED_PX = 8
 _SIDE_PX = 3
 _MOST_POINTS = 2500
 _LEAST_CONTRAST_LEVELS = 25
 _SAME_DYE_LEVELS = 28
+_THIN_LINE_SHARE = 0.03
 
 
 @dataclass(frozen=True)
 class Edges:
+    dyes: np.ndarray  # uint8 sRGB
     points: np.ndarray  # (n, 2) whole pixels, x and y
     normals: np.ndarray  # (n, 2), from the first side to the second
-    sides: np.ndarray  # (n, 2) colour numbers, the lower first
+    sides: np.ndarray  # (n, 2) numbers of dyes, the lower first
     shifts_px: np.ndarray  # (n,) along the normal: where the suspect has the edge, minus where it should be
     weights: np.ndarray  # (n,) from 0 to 1: how well the shifted edge matches
+    change: np.ndarray  # (n, steps, 3): the colours across the shifted edge minus those wanted, first side first
 
 
 def measure_edges(reference: np.ndarray, suspect: np.ndarray, seen: np.ndarray, colours: np.ndarray) -> Edges:
@@ -32,14 +37,13 @@ def measure_edges(reference: np.ndarray, suspect: np.ndarray, seen: np.ndarray, 
     rows, columns = np.divmod(found[:: 1 + len(found) // _MOST_POINTS], reference.shape[1])
     points = np.stack([columns, rows], 1)
     if not len(points):
-        return Edges(points, np.zeros((0, 2)), points, np.zeros(0), np.zeros(0))
+        return Edges(colours, points, np.zeros((0, 2)), points, np.zeros(0), np.zeros(0), np.zeros((0, 1, 3)))
     normals = edge_normals(across[rows, columns], along[rows, columns])
     wanted = _profiles(reference, points, normals, _SIDE_PX)
     shown = _profiles(suspect, points, normals, _SIDE_PX + REACH_PX)
     ends = _side_colours(wanted)
-    # Moire and uneven light split one dye into several colours; those count as the largest of them.
-    dye = (np.abs(colours[:, None] - colours.astype(np.int16)).max(2) <= _SAME_DYE_LEVELS).argmax(1)
-    sides = dye[label_colours(ends.astype(np.uint8), colours)].T
+    dyes = _dyes(colours, ends.reshape(-1, 3))
+    sides = label_colours(ends.astype(np.uint8), dyes).T
     contrast = ((ends[0] - ends[1]) ** 2).sum(1)
     costs = np.array([_cost(shown[start : start + len(wanted)] - wanted) for start in range(2 * REACH_PX + 1)])
     costs /= contrast + 1
@@ -49,14 +53,28 @@ def measure_edges(reference: np.ndarray, suspect: np.ndarray, seen: np.ndarray, 
     shifts = best - REACH_PX + np.clip(0.5 * (before - after) / np.maximum(before - 2 * at + after, 1e-6), -0.5, 0.5)
     keep = (sides[:, 0] != sides[:, 1]) & (contrast > _LEAST_CONTRAST_LEVELS**2) & (np.abs(best - REACH_PX) < REACH_PX)
     way = np.where(sides[:, 0] < sides[:, 1], 1, -1).astype(np.float32)
-    parts = points, normals * way[:, None], np.sort(sides, 1), shifts * way, 1 / (1 + (at / 0.04) ** 2)
-    return Edges(*(part[keep] for part in parts))
+    steps = np.arange(-_SIDE_PX, _SIDE_PX + 1) * way.astype(int)[:, None] + _SIDE_PX
+    each = np.arange(len(points))[:, None]
+    change = shown[steps + best[:, None], each] - wanted[steps, each]
+    parts = points, normals * way[:, None], np.sort(sides, 1), shifts * way, 1 / (1 + (at / 0.04) ** 2), change
+    return Edges(dyes, *(part[keep] for part in parts))
 
 
 def _profiles(image: np.ndarray, points: np.ndarray, normals: np.ndarray, reach_px: int) -> np.ndarray:
     """Colours along each normal, as (steps, points, 3)."""
     steps = np.arange(-reach_px, reach_px + 1, dtype=np.float32)[:, None, None]
     return warp(image, points.astype(np.float32) + steps * normals).astype(np.float32)
+
+
+def _dyes(colours: np.ndarray, side_colours: np.ndarray) -> np.ndarray:
+    """The colours between which edges run: the flat ones, and those of lines too thin to be flat anywhere."""
+    unknown = side_colours[np.abs(side_colours[:, None] - colours).max(2).min(1) > _SAME_DYE_LEVELS]
+    if len(unknown) >= (fewest := max(30, _THIN_LINE_SHARE * len(side_colours))):
+        colours = np.concatenate([colours, commonest_colours(unknown, fewest)[:4]])
+    # Moire splits one dye into several hues of the same lightness; the commonest stands for them all.
+    difference = colours[:, None] - colours.astype(np.int16)
+    same = (np.abs(difference).max(2) <= _SAME_DYE_LEVELS) & (np.abs(difference.mean(2)) <= _SAME_DYE_LEVELS / 2)
+    return colours[same.argmax(1) == np.arange(len(colours))]
 
 
 def _side_colours(profiles: np.ndarray) -> np.ndarray:

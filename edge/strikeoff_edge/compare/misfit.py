@@ -9,16 +9,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from strikeoff_edge.compare.edges import Edges, measure_edges
+from strikeoff_edge.compare.edges import RAGGED_PX, Edges, measure_edges
+from strikeoff_edge.compare.lopsided import lopsided_levels
 from strikeoff_edge.compare.overlay import Overlay
 from strikeoff_edge.compare.scale import reduced
 
 _WINDOW_PX, _MOST_WINDOWS = 560, 9
-_FEWEST_POINTS = 12
+_FEWEST_POINTS = 8
 _MOST_BOUNDARIES = 16
 _EDGE_NOISE_PX = 0.5
-# Edge points within about this distance share their errors, for they lie on the same few threads.
-_RAGGED_PX = 8
 _STRETCH_KNOT_PX, _STRETCH_PX = 70, 1.0
 # A line-scan camera stretches whole rows when the web's speed changes.
 _ROW_KNOT_PX, _ROW_PX = 20, 0.7
@@ -27,26 +26,39 @@ _SCREEN_PX, _SPREAD_PX = 3.0, 0.5
 
 @dataclass(frozen=True)
 class Misfit:
-    colour: int
+    dye: np.ndarray  # uint8 sRGB
     offset_px: np.ndarray  # where the colour prints minus where it should, x and y
     least_px: float  # the offset's length less its uncertainty
     points: np.ndarray  # the edge points that moved
 
 
-def measure_misfit(overlay: Overlay, step_px: int = 1) -> Misfit | None:
-    """The colour that is surest to have moved. A step above 1 works on reduced images, and reaches as much further."""
-    if overlay.places is None or len(overlay.colours) < 3:
-        return None
-    found = []
+@dataclass(frozen=True)
+class Register:
+    misfit: Misfit | None = None  # the colour that is surest to have moved
+    lopsided_levels: float = 0
+
+    @property
+    def least_px(self) -> float:
+        return self.misfit.least_px if self.misfit else 0
+
+
+def measure_register(overlay: Overlay, step_px: int = 1) -> Register:
+    """A step above 1 works on reduced images, and reaches as much further."""
+    if overlay.places is None or len(overlay.colours) < 2:
+        return Register()
+    found, lopsided = [], []
     for window in _windows(overlay, step_px * _WINDOW_PX):
         images = overlay.reference, overlay.suspect, overlay.seen, overlay.places
         reference, suspect, seen, places = (reduced(image[window], step_px) for image in images)
-        if moved := _moved_colour(measure_edges(reference, suspect, seen, overlay.colours), places / step_px):
+        edges = measure_edges(reference, suspect, seen, overlay.colours)
+        lopsided.append(lopsided_levels(edges))
+        if moved := _moved_colour(edges, places / step_px):
             points = step_px * moved.points + (window[1].start, window[0].start)
-            found.append(Misfit(moved.colour, step_px * moved.offset_px, step_px * moved.least_px, points))
+            found.append(Misfit(moved.dye, step_px * moved.offset_px, step_px * moved.least_px, points))
     found.sort(key=lambda misfit: -misfit.least_px)
+    lopsided.sort(reverse=True)
     # Of several windows, one may be wrong by chance; a screen that has moved shows in two.
-    return found[len(found) > 3] if found else None
+    return Register(found[len(found) > 3] if found else None, lopsided[len(lopsided) > 3])
 
 
 def _windows(overlay: Overlay, side_px: int) -> list[tuple[slice, slice]]:
@@ -62,7 +74,10 @@ def _windows(overlay: Overlay, side_px: int) -> list[tuple[slice, slice]]:
 
 def _moved_colour(edges: Edges, places: np.ndarray) -> Misfit | None:
     pairs, boundary, counts = np.unique(edges.sides @ (256, 1), return_inverse=True, return_counts=True)
-    chosen = [index for index in np.argsort(-counts)[:_MOST_BOUNDARIES] if counts[index] >= _FEWEST_POINTS]
+    # A border between moire stripes or shades of weave is found again only here and there, by chance.
+    found = np.bincount(boundary, edges.weights > 0.3, len(counts))
+    sound = (found >= _FEWEST_POINTS) & (found > 0.25 * counts)
+    chosen = [index for index in np.argsort(-found)[:_MOST_BOUNDARIES] if sound[index]]
     if len(chosen) < 2:
         return None
     member = boundary[:, None] == chosen
@@ -87,7 +102,7 @@ def _moved_colour(edges: Edges, places: np.ndarray) -> Misfit | None:
     points = edges.points[member[:, moved & (sides == colour).any(1)].any(1)]
     # The two that lie furthest apart overstate the offset: measure it from the best-known boundary that stayed.
     anchor = (support * ~moved).argmax()
-    return Misfit(colour, apart[first, anchor], float(least[first, second]), points)
+    return Misfit(edges.dyes[colour], apart[first, anchor], float(least[first, second]), points)
 
 
 def _least_length(vectors: np.ndarray, covariances: np.ndarray) -> np.ndarray:
@@ -126,7 +141,7 @@ def _fit(edges: Edges, places: np.ndarray, member: np.ndarray) -> tuple[np.ndarr
         ],
         dtype=np.float32,
     )
-    _, patch, crowd = np.unique(edges.points // _RAGGED_PX @ (1, 1 << 16), return_inverse=True, return_counts=True)
+    _, patch, crowd = np.unique(edges.points // RAGGED_PX @ (1, 1 << 16), return_inverse=True, return_counts=True)
     worth = edges.weights * member.any(1) / (crowd[patch] * _EDGE_NOISE_PX**2)
     trust = worth
     for outlier_px in (2.0, 1.0, 1.0):

@@ -9,7 +9,7 @@ from strikeoff_edge.colour import to_hex
 from strikeoff_edge.compare.field import inside, spread, warp
 from strikeoff_edge.compare.light import relight
 from strikeoff_edge.compare.scale import equally_sharp
-from strikeoff_edge.teach.colour_names import colour_names
+from strikeoff_edge.teach.colour_names import colour_name, colour_names
 from strikeoff_edge.teach.layers import find_colours
 from strikeoff_edge.teach.sampling import middle
 from strikeoff_kernels.palette import nearest_table, palettize
@@ -32,9 +32,12 @@ class Overlay:
     labels: np.ndarray  # which of them each pixel of the reference has
     places: np.ndarray | None  # each pixel's (x, y) in the good photo, if the photos share a pattern
 
-    def blame(self, colour: int) -> tuple[str, str]:
-        """The name and swatch of one of the colours."""
-        return colour_names(self.colours)[colour], to_hex(self.colours[colour])
+    def blame(self, dye: np.ndarray) -> tuple[str, str]:
+        """The name and swatch of the reference's colour that this is, or its own if it is none of them."""
+        apart = np.abs(self.colours - dye.astype(np.float32)).max(1)
+        if apart.min() > _PLAIN_LEVELS:
+            return colour_name(dye), to_hex(dye)
+        return colour_names(self.colours)[apart.argmin()], to_hex(self.colours[apart.argmin()])
 
 
 def lay_pattern(good: np.ndarray, suspect: np.ndarray, field: np.ndarray) -> Overlay:

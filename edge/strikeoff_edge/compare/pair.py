@@ -10,7 +10,7 @@ from strikeoff_edge.compare.defects import Comparison, Defect, gap_px
 from strikeoff_edge.compare.departures import broad_departures, fine_departures
 from strikeoff_edge.compare.fading import faded, faded_defects
 from strikeoff_edge.compare.marks import Mark, find_marks
-from strikeoff_edge.compare.misfit import measure_misfit
+from strikeoff_edge.compare.misfit import Register, measure_register
 from strikeoff_edge.compare.overlay import Overlay, is_plain, lay_ground, lay_pattern, without_motifs
 from strikeoff_edge.compare.seam import find_seam
 from strikeoff_edge.compare.shade import shade_defects
@@ -48,16 +48,18 @@ def _inspect_print(overlay: Overlay, doubtful: bool) -> Comparison:
     seam = find_seam(fine, broad, lost, seen)
     marks = find_marks(fine, broad)
     # The cloth puckers around a seam, and no register can be read there.
-    misfit = None if seam else measure_misfit(rest)
+    register = Register() if seam else measure_register(rest)
     if swaps_colours(marks, overlay) or (doubtful and shows_other_motifs(marks, _apart_from(seam, marks), overlay)):
-        wider = [] if doubtful or seam else [misfit, *(measure_misfit(rest, step_px) for step_px in (2, 4))]
-        misfit = max(filter(None, wider), key=lambda found: found.least_px, default=None)
-        if misfit is None or misfit.least_px < _GROSS_MISFIT_PX:
+        if doubtful or seam:
+            return _UNMATCHED
+        wider = [measure_register(rest, step_px) for step_px in (2, 4)]
+        register = max([register, *wider], key=lambda measured: measured.least_px)
+        if register.least_px < _GROSS_MISFIT_PX:
             return _UNMATCHED
     if doubtful and shades:
         return _UNMATCHED
-    spots, edge_marks = sort_marks(_apart_from(seam, marks), credible_offset_px(misfit), overlay)
-    defects = [*shades, *spot_defects(spots, overlay), seam or misfit_defect(misfit, edge_marks, overlay)]
+    spots, edge_marks = sort_marks(_apart_from(seam, marks), credible_offset_px(register), overlay)
+    defects = [*shades, *spot_defects(spots, overlay), seam or misfit_defect(register, edge_marks, overlay)]
     found = [defect for defect in defects if defect]
     for patch in faded_defects(lost):
         if not any(gap_px(patch.box, other.box) < 0 and other.confidence > patch.confidence for other in found):

@@ -38,7 +38,12 @@ def shade_defects(overlay: Overlay) -> tuple[list[Defect], np.ndarray]:
         area = np.uint8(255) * (overlay.labels == colour)
         x, y, wide, high = cv2.boundingRect(area & flat)
         defects.append(
-            Defect(kind, (x, y, x + wide, y + high), sureness(delta_e**2, _DELTA_E**2), *overlay.blame(colour))
+            Defect(
+                kind,
+                (x, y, x + wide, y + high),
+                sureness(delta_e**2, _DELTA_E**2),
+                *overlay.blame(overlay.colours[colour]),
+            )
         )
         seen = cv2.subtract(seen, cv2.dilate(area, np.ones((7, 7), np.uint8)))
     return defects, seen

@@ -4,21 +4,23 @@ import numpy as np
 
 from strikeoff_edge.compare.defects import Defect, enclosing, gap_px, sureness
 from strikeoff_edge.compare.marks import Mark, total_strength
-from strikeoff_edge.compare.misfit import Misfit
+from strikeoff_edge.compare.misfit import Register
 from strikeoff_edge.compare.overlay import Overlay
 from strikeoff_edge.compare.sorting import SAME_SPOT_PX, SLIVER_STRENGTH, SPOT_STRENGTH, is_design_colour
-from strikeoff_kernels.palette import palettize
 
 # Sound print is out of register by up to about 2 px. An offset counts from the first when marks bear it out.
 _SHOWN_MISFIT_PX, _MISFIT_PX = 1.6, 2.8
 _SHOWN_STRENGTH, _MANY_EDGES_STRENGTH = 6, 18
+# Edges of sound print are lopsided by up to about 8 levels.
+_LOPSIDED_LEVELS = 13
 _LARGEST_STICK_IN_PX = 90
 
 
-def credible_offset_px(misfit: Misfit | None) -> float:
+def credible_offset_px(register: Register) -> float:
     """How far edges may have moved, or 0 for no more than in sound print."""
+    misfit = register.misfit
     if misfit is None or misfit.least_px < _SHOWN_MISFIT_PX:
-        return 0
+        return _SHOWN_MISFIT_PX if register.lopsided_levels > _LOPSIDED_LEVELS else 0
     return max(misfit.least_px, float(np.hypot(*misfit.offset_px)))
 
 
@@ -45,11 +47,11 @@ def _spot_defect(marks: list[Mark], overlay: Overlay) -> Defect:
     if kind not in ("stick_in", "screen_damage"):
         return Defect(kind, box, confidence)
     dye = spot.wanted if kind == "stick_in" else spot.shown
-    return Defect(kind, box, confidence, *overlay.blame(palettize(dye.astype(np.uint8)[None], overlay.table)[0]))
+    return Defect(kind, box, confidence, *overlay.blame(dye))
 
 
-def misfit_defect(misfit: Misfit | None, edge_marks: list[Mark], overlay: Overlay) -> Defect | None:
-    """A misfit shows as an offset between colours, or as slivers of bare cloth that the good photo lacks."""
+def misfit_defect(register: Register, edge_marks: list[Mark], overlay: Overlay) -> Defect | None:
+    """A misfit shows as an offset between colours, as lopsided edges, or as slivers of bare cloth."""
     # The strongest marks of a larger photo are stronger by chance alone.
     chance = max(1, overlay.seen.size / 400**2) ** 0.15
     shown = total_strength(edge_marks) / chance
@@ -60,18 +62,18 @@ def misfit_defect(misfit: Misfit | None, edge_marks: list[Mark], overlay: Overla
     evidence = max(evidence, total_strength(lines) / chance / _SHOWN_STRENGTH)
     if len(edge_marks) > 4:
         evidence = max(evidence, shown / _MANY_EDGES_STRENGTH)
-    if misfit:
-        borne_out = min(misfit.least_px / _SHOWN_MISFIT_PX, shown / _SHOWN_STRENGTH)
-        evidence = max(evidence, misfit.least_px / _MISFIT_PX, borne_out)
+    borne_out = min(register.least_px / _SHOWN_MISFIT_PX, shown / _SHOWN_STRENGTH)
+    evidence = max(evidence, register.least_px / _MISFIT_PX, borne_out, register.lopsided_levels / _LOPSIDED_LEVELS)
     if evidence < 1:
         return None
     confidence = sureness(max(evidence, shown / SPOT_STRENGTH), 1)
     parts = tuple(mark.box for mark in edge_marks)
-    if misfit and misfit.least_px > 1:
+    if (misfit := register.misfit) and misfit.least_px > 1:
         (left, top), (right, bottom) = misfit.points.min(0).tolist(), (misfit.points.max(0) + 1).tolist()
         box, offset = enclosing([(left, top, right, bottom), *parts]), tuple(misfit.offset_px.tolist())
-        return Defect("misfit", box, confidence, *overlay.blame(misfit.colour), offset, parts)
-    return Defect("misfit", enclosing(list(parts)), confidence, parts=parts)
+        return Defect("misfit", box, confidence, *overlay.blame(misfit.dye), offset, parts)
+    box = enclosing(list(parts)) if parts else (0, 0, overlay.seen.shape[1], overlay.seen.shape[0])
+    return Defect("misfit", box, confidence, parts=parts)
 
 
 def _kind(spot: Mark, overlay: Overlay) -> str:

@@ -67,6 +67,12 @@ def find_colours(image: np.ndarray, valid: np.ndarray | None = None) -> np.ndarr
     return colours[kept[:MOST_COLOURS]].astype(np.uint8)
 
 
+def commonest_colours(samples: np.ndarray, fewest: float) -> np.ndarray:
+    """The uint8 colours around which at least this many of a list of sRGB samples gather, the commonest first."""
+    members = sorted(_peaks(_perceived(samples), fewest), key=len, reverse=True)
+    return np.array([middle(samples[member]) for member in members if len(member) >= fewest], np.uint8).reshape(-1, 3)
+
+
 def label_colours(pixels: np.ndarray, colours: np.ndarray) -> np.ndarray:
     """For each uint8 sRGB pixel, the index of the nearest colour."""
     coarse = (pixels >> 2).astype(np.int32)
