@@ -71,6 +71,7 @@ class Job:
     mount: Mount
     sites: Sites
     norms: Norms
+    correction: np.ndarray | None = None  # without CAD: int16 levels to add to the covers' drawing
 
     @property
     def frame_shape(self) -> tuple[int, int]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from strikeoff_edge.inspection.correction import add_correction
 from strikeoff_edge.inspection.levels import ENCODE, GAMMA, log_level, raised, weave_of
 from strikeoff_edge.inspection.probes import build_probes, profile_index
 from strikeoff_edge.job import Job
@@ -127,6 +128,8 @@ class Reference:
     def _draw(self, image: np.ndarray, dyes: np.ndarray, blocks: np.ndarray | None = None) -> None:
         grain = self.job.grain
         draw(self.job.model._replace(dyes=dyes), self.covers, ENCODE, grain.table, grain.leftover, image, blocks)
+        if self.job.correction is not None:
+            add_correction(image, self.job.correction, self.covers, self.job.covers, blocks)
 
     def _rebuild_probes(self, chosen: np.ndarray) -> None:
         self._probes[chosen] = build_probes(

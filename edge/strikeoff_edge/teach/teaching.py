@@ -21,7 +21,8 @@ from strikeoff_edge.teach.fit import Evidence, Pastes, fit_flat, fit_pastes
 from strikeoff_edge.teach.layout import Layout, lay_out
 from strikeoff_edge.teach.norms import find_selvedges, learn_colours, learn_mount, learn_norms
 from strikeoff_edge.teach.sites import choose_sites
-from strikeoff_edge.teach.survey import survey
+from strikeoff_edge.teach.survey import Survey, survey
+from strikeoff_edge.teach.without_cad.exemplar import Exemplar, find_exemplar
 from strikeoff_kernels.palette import nearest_table, palettize
 from strikeoff_kernels.render import draw, mix
 
@@ -34,6 +35,8 @@ def teach(job_file: JobFile, frames: Sequence[np.ndarray]) -> Job:
         raise InputError("there are no frames to teach from")
     for frame in frames:
         check_frame(frame, frames[0].shape, "the first good frame is")
+    if not job_file.screens:
+        return _teach_without_cad(job_file, frames)
     separations = load_separations(job_file, job_file.mm_per_pixel)
     job_file.settings.check(len(separations.names))
     alignment = _align(job_file, separations, frames)
@@ -58,7 +61,24 @@ def teach(job_file: JobFile, frames: Sequence[np.ndarray]) -> Job:
             pastes = fit_pastes(evidence, pastes, weave, rounds)
         job = _draft(job_file, job.screen_names, layout, pastes, mount, weave)
         found = survey(job, frames, found.offsets)
+    return _finish(job_file, job, found, frames)
 
+
+def _teach_without_cad(job_file: JobFile, frames: Sequence[np.ndarray]) -> Job:
+    """The exemplar is the camera's own picture, so there are no pastes or light left to fit."""
+    upright = find_exemplar(job_file, frames)
+    job_file.settings.check(len(upright.names))
+    for exemplar in (upright, upright.flipped()):
+        job = _draft(job_file, exemplar.names, exemplar.layout, exemplar, exemplar.layout.mount, FIRST_WEAVE)
+        found = survey(job, frames, exemplar.layout.offsets)
+        if found.advance >= 0:
+            break
+    job = _finish(job_file, job, found, frames)
+    return replace(job, warnings=exemplar.warnings + job.warnings)
+
+
+def _finish(job_file: JobFile, job: Job, found: Survey, frames: Sequence[np.ndarray]) -> Job:
+    """Learns what sound cloth looks like against the draft."""
     checks.check_survey(job_file, found, len(frames))
     grain, sigmas, transitions = learn_colours(found, job.grain.palette)
     job = replace(job, grain=grain, mount=learn_mount(found), norms=replace(job.norms, sigmas=sigmas))
@@ -85,9 +105,15 @@ def _align(job_file: JobFile, separations: Separations, frames: Sequence[np.ndar
     return alignment
 
 
-def _draft(job_file: JobFile, names: Sequence[str], layout: Layout, pastes: Pastes, mount: Mount, weave: float) -> Job:
+def _draft(
+    job_file: JobFile, names: Sequence[str], layout: Layout, pastes: Pastes | Exemplar, mount: Mount, weave: float
+) -> Job:
     """A job that can register frames, with nothing yet learned beyond the print model."""
-    covers, model, screens = pastes.landed(layout.covers, layout.pixel_mm[1]), pastes.model(), len(names)
+    from_cad, screens = isinstance(pastes, Pastes), len(names)
+    if isinstance(pastes, Pastes):
+        covers, model = pastes.landed(layout.covers, layout.pixel_mm[1]), pastes.model()
+    else:
+        covers, model = layout.covers, pastes.model
     image, no_leftover = np.empty((*covers.shape[1:], 3), np.uint8), np.zeros((256, 3), np.float32)
     draw(model, covers, ENCODE, nearest_table(np.zeros((1, 3), np.uint8)), no_leftover, image)
     palette = palette_for(image, model)
@@ -98,7 +124,8 @@ def _draft(job_file: JobFile, names: Sequence[str], layout: Layout, pastes: Past
         circumference_mm=job_file.circumference_mm,
         screen_names=tuple(names),
         swatches=tuple(to_hex(colour) for colour in to_srgb(mix(model, np.eye(screens)))),
-        from_cad=True,
+        from_cad=from_cad,
+        correction=pastes.correction(image) if isinstance(pastes, Exemplar) else None,
         settings=job_file.settings,
         warnings=(),
         pixel_mm=layout.pixel_mm,

@@ -1,0 +1,1 @@
+"""Teaching from good frames alone: the light, the repeat, one picture of it, and its colours as layers."""

@@ -1,0 +1,112 @@
+"""Finds the repeat, and each frame's place in it.
+
+The shifts around any loop of matching frames add up to a whole number of repeats, whatever the web's speed.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.sparse.csgraph import breadth_first_order, connected_components, minimum_spanning_tree
+
+from strikeoff_edge.teach.checks import LEAST_MATCHED_SHARE
+from strikeoff_edge.teach.without_cad.light import log_levels, shrunk_size
+from strikeoff_edge.teach.without_cad.matches import CELL_MM, WANDER_MM, Matches, find_matches
+
+SLACK_CELLS, STRETCH = 1.2, 0.003
+LEAST_AGREEMENT = 0.7
+# Stripes along the web change this much less along it than across it, and repeat at any length.
+STRIPE_RATIO, STRIPE_REPEAT_MM = 0.03, 80
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """In pixels (x, y) of the upright frames."""
+
+    step: np.ndarray  # from a point of the design to the same point one repeat on
+    places: dict[int, np.ndarray]  # of each frame that could be placed, give or take whole steps
+
+    @property
+    def length(self) -> float:
+        return float(np.hypot(*self.step))
+
+
+def find_repeat(frames: Sequence[np.ndarray], mm_per_pixel: float) -> Repeat | None:
+    matches = find_matches(frames, mm_per_pixel)
+    places = _chain(matches, len(frames))
+    linked = np.isin(matches.first, list(places))
+    if len(places) < LEAST_MATCHED_SHARE * len(frames) or not linked.any():
+        return None
+    first, second, shifts, weights = (part[linked] for part in matches[:4])
+    loops = shifts - np.array([places[b] - places[a] for a, b in zip(first, second, strict=True)])
+    slack = SLACK_CELLS * matches.cell + STRETCH * np.abs(loops[:, 1])
+    length = _common_length(np.abs(loops[:, 1]), weights, slack)
+    if length is None:
+        return None
+    turns = np.round(loops[:, 1] / length)
+    each = np.eye(len(frames))
+    terms = np.column_stack([each[second] - each[first], turns])
+    trust = weights * (np.abs(loops[:, 1] - turns * length) < 2 * slack)
+    for _ in range(4):
+        root = np.sqrt(trust)[:, None]
+        solution = np.linalg.lstsq(terms * root, shifts * root, rcond=None)[0]
+        trust = weights / (1 + ((terms @ solution - shifts) ** 2).sum(1) / matches.cell**2) ** 2
+    return Repeat(solution[-1], {number: solution[number] for number in sorted(places)})
+
+
+def _chain(matches: Matches, count: int) -> dict[int, np.ndarray]:
+    """Places for the largest group of frames, through their surest matches."""
+    costs, shifts = np.zeros((count, count)), np.zeros((count, count, 2))
+    for index in np.argsort(matches.weights):
+        first, second = matches.first[index], matches.second[index]
+        costs[first, second] = (first != second) / matches.weights[index]
+        shifts[first, second], shifts[second, first] = matches.shifts[index], -matches.shifts[index]
+    tree = minimum_spanning_tree(costs)
+    groups = connected_components(tree, directed=False)[1]
+    order, parents = breadth_first_order(tree, int((groups == np.bincount(groups).argmax()).argmax()), directed=False)
+    places = {int(order[0]): np.zeros(2)}
+    for number in order[1:].tolist():
+        places[number] = places[parents[number]] + shifts[parents[number], number]
+    return places
+
+
+def _common_length(loops: np.ndarray, weights: np.ndarray, slack: np.ndarray) -> float | None:
+    """The greatest length of which nearly all the loops are multiples."""
+    closed = loops > 3 * slack
+    loops, weights, slack = loops[closed], weights[closed] / weights[closed].sum(), slack[closed]
+    scored = []
+    for length in np.unique(np.round(loops[:, None] / (1, 2, 3))):
+        for reach in (3, 1.5):
+            turns = np.round(loops / length)
+            fits = weights * (np.abs(loops - turns * length) < reach * slack) * (turns > 0)
+            length = (fits @ (turns * loops)) / (fits @ turns**2) if fits.any() else length
+        chance = float(weights @ (3 * slack)) / length
+        if chance < 0.8:
+            scored.append((float(length), (fits.sum() - chance) / (1 - chance)))
+    best = max((score for _, score in scored), default=0)
+    near = [entry for entry in scored if entry[1] >= max(best - 0.1, LEAST_AGREEMENT)]
+    longest = max((length for length, _ in near), default=0)
+    return max((entry for entry in near if entry[0] > 0.9 * longest), key=lambda entry: entry[1])[0] if near else None
+
+
+def follow_stripes(frames: Sequence[np.ndarray], mm_per_pixel: float, circumference_mm: float) -> Repeat | None:
+    """For a design that is the same all along the web. It says nothing of the scale, so that is taken as given."""
+    size = shrunk_size(frames[0].shape, max(CELL_MM / mm_per_pixel, 1))
+    cells = np.array([cv2.GaussianBlur(log_levels(frame, size), (0, 0), 1.2) for frame in frames])
+    along, across = np.gradient(cells, axis=(1, 2))
+    lean = -float((along * across).sum() / ((across**2).sum() + 1e-9))
+    if abs(lean) > 0.2 or ((along + lean * across) ** 2).sum() >= STRIPE_RATIO * (across**2).sum():
+        return None
+    profiles, reach = (
+        across[:, size[1] // 2 - 2 : size[1] // 2 + 2].mean(1),
+        min(round(WANDER_MM / CELL_MM), size[0] // 3),
+    )
+    length = circumference_mm / max(round(circumference_mm / STRIPE_REPEAT_MM), 1) / mm_per_pixel
+    step, places, left = length * np.array([lean, 1]) / np.hypot(lean, 1), {}, 0
+    for number, profile in enumerate(profiles):
+        costs = cv2.matchTemplate(profiles[0][None], profile[None, reach:-reach], cv2.TM_SQDIFF)[0]
+        # Even stripes match at several shifts: the cloth has moved little since the last frame.
+        left = int((costs + 0.01 * np.ptp(costs) * np.abs(np.arange(len(costs)) - reach - left)).argmin()) - reach
+        places[number] = np.array([left * frames[0].shape[1] / size[0], 0]) + step * (0.382 * number % 1)
+    return Repeat(step, places)
