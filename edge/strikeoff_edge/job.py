@@ -72,6 +72,7 @@ class Job:
     sites: Sites
     norms: Norms
     correction: np.ndarray | None = None  # without CAD: int16 levels to add to the covers' drawing
+    unsure: np.ndarray | None = None  # without CAD: true where a pixel may have been given to the wrong colour
 
     @property
     def frame_shape(self) -> tuple[int, int]:

@@ -19,10 +19,8 @@ from strikeoff_kernels.view import View
 MOST_MARKS = 12
 SEVERAL_MARKS, SAME_LINE_UM = 3, 8000
 CORE_PIXELS = 12
-# Beyond this tilt a tile's ends lie too far from its one offset, so tiles are halved.
-STEEP_TILT_DEG = 1.0
 JOIN_MM = 1.7
-HOLE_BELOW, LINT_ABOVE = -0.75, 0.07
+HOLE_BELOW, HOLE_CHROMA, LINT_ABOVE, THREAD_BELOW_FILL = -0.95, 0.2, 0.09, 0.22
 PLAIN_STAIN_ABOVE = -0.55
 _AROUND_MM = np.array([(r * x, r * y) for r in (0.6, 1.4, 2.4, 3.6) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y])
 _PIECE_SHARES = np.array([0.6, 0.8, 0.8, 1, 1], np.float32)
@@ -32,8 +30,7 @@ class MarkFinder:
     def __init__(self, reference: Reference, threads: int = 1) -> None:
         job, self._reference = reference.job, reference
         self._least_mass = max(round(HEADROOM * 2.5 * float(np.median(job.grain.sigma[: len(job.grain.palette)]))), 8)
-        tile = TILE // 2 if abs(job.mount.tilt_deg) > STEEP_TILT_DEG else TILE
-        self._scanner = Scanner(job.mount.shape, tile, self._least_mass // 2, threads)
+        self._scanner = Scanner(job.mount.shape, self._least_mass // 2, threads)
         self.appraiser = Appraiser(job.mm_per_pixel)
 
     def scan(self, view: View) -> Scan:
@@ -103,7 +100,7 @@ def _describe(
         own, start = slice(start, start + len(core)), start + len(core)
         if strength < inf and redrawn[own].mean() > 0.6:
             continue  # the reference itself is in doubt here
-        mark = _measure(view, reference, pixels, origin) | _judge(Scores(*(part[own] for part in scores)))
+        mark = _measure(view, reference, pixels, origin) | _judge(Scores(*(part[own] for part in scores)), pixels)
         solid = mark["size_um"] > max(2000, 0.6 * max(mark["width_um"], mark["length_um"]))
         mark |= {
             "strong": strength >= 1,
@@ -158,7 +155,8 @@ def _colours(view: View, pixels: np.ndarray) -> np.ndarray:
 
 def _redrawn(reference: Reference, points: np.ndarray) -> np.ndarray:
     x, y = (points % reference.job.period).T
-    return np.abs(reference.expected[y, x].astype(np.int16) - reference.taught[y, x]).max(1) > 10
+    changed = np.abs(reference.expected[y, x].astype(np.int16) - reference.taught[y, x]).max(1) > 10
+    return changed | reference.is_unsure(points)
 
 
 def _measure(view: View, reference: Reference, pixels: np.ndarray, origin: tuple[float, float]) -> dict[str, Any]:
@@ -189,14 +187,18 @@ def _measure(view: View, reference: Reference, pixels: np.ndarray, origin: tuple
     return mark | {"picture": good_and_bad(view, job, x, y)}
 
 
-def _judge(scores: Scores) -> dict[str, Any]:
+def _judge(scores: Scores, pixels: np.ndarray) -> dict[str, Any]:
     """Each hypothesis's mean log likelihood, and what the mark is if no screen made it."""
-    pale, over_cloth = bool(scores.change.mean() > 0), float(np.median(scores.over_cloth))
+    pale, over_cloth = bool(scores.change.mean() > 0), float(scores.over_cloth.mean())
     fits = (np.maximum(scores.extra, scores.lack) > FITS_ABOVE).mean(0) >= 0.75
+    width, length = (np.ptp(pixels[:, :2], axis=0) + 1).tolist()
     if pale:
-        cause = "lint" if over_cloth > LINT_ABOVE and scores.bare.mean() < -1.5 else "resist"
+        thread = len(pixels) < THREAD_BELOW_FILL * width * width and 2 * width > length
+        cause = "lint" if thread or over_cloth > LINT_ABOVE else "resist"
     else:
-        cause = "hole" if np.median(scores.change) < HOLE_BELOW else "stain"
+        # Through a hole the blanket shows, dark and with none of the print's colour; a stain tints the print.
+        seen = np.median(scores.over_cloth, 0)
+        cause = "hole" if seen.max() < HOLE_BELOW and np.ptp(seen) < HOLE_CHROMA else "stain"
     return {
         "extra": scores.extra.mean(0).tolist(),
         "lack": scores.lack.mean(0).tolist(),

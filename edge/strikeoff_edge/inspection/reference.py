@@ -16,7 +16,6 @@ from strikeoff_kernels.render import SCATTER, changed_blocks, draw, mix
 EDGE_SHARE = 0.05
 # A redrawn colour may be an overprint that teaching never saw, so it may be out by this share of its change.
 DOUBT_SHARE = 0.25
-TRAIL_STRENGTH = 0.9
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,7 @@ class Stencil:
 
     offset: tuple[float, float] = (0.0, 0.0)
     trail: int = 0
+    trail_strength: float = 0.0
     missing: bool = False
 
     def applied(self, cover: np.ndarray) -> np.ndarray:
@@ -34,7 +34,7 @@ class Stencil:
         if self.trail:
             behind = np.concatenate([cover.take(range(-self.trail, 0), 0, mode="wrap"), cover])
             trail = cv2.blur(behind, (1, self.trail + 1), anchor=(0, self.trail))[self.trail :]
-            cover = np.maximum(cover, cv2.convertScaleAbs(trail, alpha=TRAIL_STRENGTH))
+            cover = np.maximum(cover, cv2.convertScaleAbs(trail, alpha=self.trail_strength))
         return cover
 
 
@@ -92,6 +92,18 @@ class Reference:
                 np.minimum(dye * np.exp(shade * GAMMA / SCATTER), np.maximum(dye, 1)) for shade in shades
             ]
         self._bound(self._blocks_of(screen))
+
+    def is_unsure(self, points: np.ndarray) -> np.ndarray:
+        """Without CAD, whether a screen's fault may show at these points although its cover does not say so."""
+        shifts = {(0, 0)} if self._tolerated else set()
+        for stencil in self.stencils:
+            if stencil != Stencil():
+                x, y = (round(each) for each in stencil.offset)
+                shifts |= {(0, 0), *((x, y + behind) for behind in range(0, stencil.trail + 1, 3))}
+        if self.job.unsure is None or not shifts:
+            return np.zeros(len(points), bool)
+        columns, rows = ((points[:, None] - np.array(list(shifts))) % self.job.period).T
+        return self.job.unsure[rows, columns].any(0)
 
     def probes(self) -> tuple[np.ndarray, np.ndarray]:
         """The sites and probes that lie on clean edges now, sorted by row."""

@@ -142,6 +142,7 @@ class Tracker:
         mean = self._node_share @ self.field.reshape(-1, 2)
         self._usual_shape += 0.4 * (self.field - mean - self._usual_shape)
         self.left = float(mean[0])
+        self._watch_printed(self.left)  # the coarse place may have been some pixels out
 
     def _near_mount(self, left: float) -> float:
         return left + self.period[0] * round((self.mount.left - left) / self.period[0])

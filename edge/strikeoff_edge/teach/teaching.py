@@ -69,7 +69,8 @@ def _teach_without_cad(job_file: JobFile, frames: Sequence[np.ndarray]) -> Job:
     upright = find_exemplar(job_file, frames)
     job_file.settings.check(len(upright.names))
     for exemplar in (upright, upright.flipped()):
-        job = _draft(job_file, exemplar.names, exemplar.layout, exemplar, exemplar.layout.mount, FIRST_WEAVE)
+        job = _draft(job_file, exemplar.names, exemplar.layout, exemplar.pastes, exemplar.layout.mount, FIRST_WEAVE)
+        job = exemplar.completed(job)
         found = survey(job, frames, exemplar.layout.offsets)
         if found.advance >= 0:
             break
@@ -105,15 +106,9 @@ def _align(job_file: JobFile, separations: Separations, frames: Sequence[np.ndar
     return alignment
 
 
-def _draft(
-    job_file: JobFile, names: Sequence[str], layout: Layout, pastes: Pastes | Exemplar, mount: Mount, weave: float
-) -> Job:
+def _draft(job_file: JobFile, names: Sequence[str], layout: Layout, pastes: Pastes, mount: Mount, weave: float) -> Job:
     """A job that can register frames, with nothing yet learned beyond the print model."""
-    from_cad, screens = isinstance(pastes, Pastes), len(names)
-    if isinstance(pastes, Pastes):
-        covers, model = pastes.landed(layout.covers, layout.pixel_mm[1]), pastes.model()
-    else:
-        covers, model = layout.covers, pastes.model
+    covers, model, screens = pastes.landed(layout.covers, layout.pixel_mm[1]), pastes.model(), len(names)
     image, no_leftover = np.empty((*covers.shape[1:], 3), np.uint8), np.zeros((256, 3), np.float32)
     draw(model, covers, ENCODE, nearest_table(np.zeros((1, 3), np.uint8)), no_leftover, image)
     palette = palette_for(image, model)
@@ -124,8 +119,7 @@ def _draft(
         circumference_mm=job_file.circumference_mm,
         screen_names=tuple(names),
         swatches=tuple(to_hex(colour) for colour in to_srgb(mix(model, np.eye(screens)))),
-        from_cad=from_cad,
-        correction=pastes.correction(image) if isinstance(pastes, Exemplar) else None,
+        from_cad=True,
         settings=job_file.settings,
         warnings=(),
         pixel_mm=layout.pixel_mm,

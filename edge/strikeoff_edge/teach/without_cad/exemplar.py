@@ -8,15 +8,17 @@ import numpy as np
 
 from strikeoff_edge.errors import InputError
 from strikeoff_edge.files.jobfile import JobFile
+from strikeoff_edge.inspection.reference import Reference
 from strikeoff_edge.inspection.register import SELVEDGE_MARGIN_MM
+from strikeoff_edge.job import Job
 from strikeoff_edge.mount import Mount, Orientation, node_places
 from strikeoff_edge.teach.checks import MOST_TILT_DEG
+from strikeoff_edge.teach.fit import Pastes
 from strikeoff_edge.teach.layout import USUAL_ADVANCE_SHARE, Layout
 from strikeoff_edge.teach.without_cad.light import find_flat
 from strikeoff_edge.teach.without_cad.mosaic import Mosaic, build_mosaic
 from strikeoff_edge.teach.without_cad.repeat import Repeat, find_repeat, follow_stripes
 from strikeoff_edge.teach.without_cad.separate import separate
-from strikeoff_kernels.render import PrintModel
 from strikeoff_kernels.view import LEVEL_PEDESTAL
 
 MOST_SCALE_ERROR = 0.04
@@ -34,9 +36,10 @@ UNCHECKED = (
 class Exemplar:
     names: list[str]
     layout: Layout
-    model: PrintModel
+    pastes: Pastes
     picture: np.ndarray  # float32 levels of one repeat, on the grid of the layout's covers
     votes: np.ndarray
+    unsure: np.ndarray
     warnings: tuple[str, ...]
 
     def flipped(self) -> "Exemplar":
@@ -49,9 +52,15 @@ class Exemplar:
             flat=mount.flat[::-1].copy(),
         )
         layout = replace(self.layout, covers=self.layout.covers[:, ::-1].copy(), mount=mount)
-        return replace(self, layout=layout, picture=self.picture[::-1], votes=self.votes[::-1])
+        return replace(
+            self, layout=layout, picture=self.picture[::-1], votes=self.votes[::-1], unsure=self.unsure[::-1]
+        )
 
-    def correction(self, drawn: np.ndarray) -> np.ndarray:
+    def completed(self, draft: Job) -> Job:
+        """A job drafted from the layers, with what they cannot express."""
+        return replace(draft, from_cad=False, correction=self._correction(Reference(draft).taught), unsure=self.unsure)
+
+    def _correction(self, drawn: np.ndarray) -> np.ndarray:
         """What takes the layers' drawing to the picture, less the weave of the cloth that happened to be taught from."""
         scale = (self.picture + LEVEL_PEDESTAL).mean(2, keepdims=True)
         rest, kept = (self.picture - drawn) / scale, np.zeros_like(self.picture)
@@ -87,7 +96,7 @@ def find_exemplar(job_file: JobFile, frames: Sequence[np.ndarray]) -> Exemplar:
     from_centre = node_places(shape, pixel_mm) - half
     field = (from_centre @ mosaic.turn.T - from_centre).astype(np.float32)
     # The watch keeps clear of a selvedge, whose place is rough. These ends are exact.
-    spare = (SELVEDGE_MARGIN_MM - 1) / pixel_mm
+    spare = (SELVEDGE_MARGIN_MM - 2) / pixel_mm
     advance = job_file.frame_advance_mm / pixel_mm if job_file.frame_advance_mm else USUAL_ADVANCE_SHARE * shape[0]
     left, printed = float(mosaic.centre - 0.5 - half[0]), (seen.start - spare, seen.stop + spare)
     mount = Mount((frames[0].shape[0], frames[0].shape[1]), orientation, field, flat, left, printed, advance)
@@ -99,7 +108,7 @@ def find_exemplar(job_file: JobFile, frames: Sequence[np.ndarray]) -> Exemplar:
         warnings.append(
             "The good frames show the repeat fewer than three times, so a mark on them may pass as the design"
         )
-    return Exemplar(colours.names, layout, colours.model, picture, votes, tuple(warnings))
+    return Exemplar(colours.names, layout, colours.pastes, picture, votes, colours.unsure, tuple(warnings))
 
 
 def _find_repeat(job_file: JobFile, frames: Sequence[np.ndarray]) -> tuple[Orientation, list[np.ndarray], Repeat]:
