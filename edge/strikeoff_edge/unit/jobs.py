@@ -84,7 +84,7 @@ class Jobs:
         # Nothing above has touched the run in progress, and nothing below can be refused.
         self.end()
         self.run, self.problem = run, None
-        run.begin(colourway=shelved.colourway, mount=self.shelf.mount, by=by, **self._about)
+        run.begin(colourway=shelved.colourway, taught=shelved.file, mount=self.shelf.mount, by=by, **self._about)
         log.info("inspecting %s", job.name)
 
     def _pass_on(self, event: Event) -> None:
