@@ -24,6 +24,9 @@ from strikeoff_kernels.view import LEVEL_PEDESTAL
 MOST_SCALE_ERROR = 0.04
 LEAST_VOTES = 0.25
 FEW_VOTES = 2.5
+# In log levels.
+PLAIN_RANGE, SELVEDGE_LIGHTER_BY = 0.2, 0.25
+CLOTH_EDGE_MM = 2.5
 # Detail is the design's where it has this many times the energy that is usual for weave.
 DETAIL_FROM = 3.0
 UNCHECKED = (
@@ -83,7 +86,7 @@ def find_exemplar(job_file: JobFile, frames: Sequence[np.ndarray]) -> Exemplar:
     pixel_mm = repeat_mm / round(repeat.length)
     flat = find_flat(upright, pixel_mm)
     mosaic = build_mosaic(upright, repeat, flat, pixel_mm)
-    seen = _seen_columns(job_file, mosaic)
+    seen = _seen_columns(job_file, mosaic, pixel_mm)
     # Beyond what was seen the last column goes on, so that no edge is there to be measured.
     nearest = np.arange(mosaic.votes.shape[1]).clip(seen.start, seen.stop - 1)
     picture, votes = np.exp(mosaic.levels.take(nearest, 1)) - LEVEL_PEDESTAL, mosaic.votes.take(nearest, 1)
@@ -146,8 +149,22 @@ def _repeat_mm(job_file: JobFile, repeat: Repeat) -> float:
     return repeat_mm
 
 
-def _seen_columns(job_file: JobFile, mosaic: Mosaic) -> slice:
+def _seen_columns(job_file: JobFile, mosaic: Mosaic, pixel_mm: float) -> slice:
+    """The columns that were seen all the way round, less any blanket beside the cloth."""
     whole = np.flatnonzero(mosaic.votes.min(0) >= LEAST_VOTES)
     if len(whole) < mosaic.votes.max(0).round().astype(bool).sum() / 2:
         raise InputError(f"{job_file.path}: part of the repeat is in no sharp good frame; teach from more revolutions")
-    return slice(int(whole[0]), int(whole[-1]) + 1)
+    start, stop = int(whole[0]), int(whole[-1]) + 1
+    levels = cv2.blur(mosaic.levels[:, start:stop], (3, 9))
+    plain = np.ptp(levels, axis=0).max(1) < PLAIN_RANGE
+    if plain.mean() > 0.9:
+        return slice(start, stop)  # among stripes along the web, the blanket is one more
+    light, reach = levels.mean((0, 2)), round(CLOTH_EDGE_MM / pixel_mm)
+    return slice(start + _blanket_width(light, plain, reach), stop - _blanket_width(light[::-1], plain[::-1], reach))
+
+
+def _blanket_width(light: np.ndarray, plain: np.ndarray, reach: int) -> int:
+    """Columns from one side: a plain dark band, and the cloth's edge between it and a plain light one."""
+    edge = int((light > light[0] + SELVEDGE_LIGHTER_BY).argmax())
+    outside, selvedge = plain[: max(edge - reach, 1)], plain[edge + reach : edge + 2 * reach]
+    return edge + reach if edge and outside.all() and len(selvedge) and selvedge.all() else 0

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from strikeoff_edge.inspection.levels import raised
+from strikeoff_edge.teach.alignment import USUAL_WHITE
 from strikeoff_edge.teach.layers import MOST_COLOURS, find_colours, label_colours
 from strikeoff_edge.teach.sampling import spread_samples
 from strikeoff_kernels.view import LEVEL_PEDESTAL
@@ -18,7 +19,8 @@ SHADED_FROM = 0.14
 TWIN_GAP, TWIN_SCATTERS = 0.06, 4.5
 # The lightest colour is the bare cloth if it is no more coloured than greige, and no darker than a dim picture of white.
 CLOTH_CAST, CLOTH_LEVEL = 0.2, 125
-USUAL_WHITE = 215
+# A part-open screen mixes with the cloth in some power of the light, which depends on the fibre.
+_TONES, _GAINS = np.linspace(0, 1, 41)[:, None], np.array([0.3, 0.7, 1.2, 1.8])[:, None, None]
 
 
 def find_pastes(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -26,11 +28,12 @@ def find_pastes(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     colours = find_colours(picture)
     colours = colours[np.argsort(-colours.sum(1, dtype=int))]
     levels, shades = np.log(raised(picture)), np.log(raised(colours))
-    calm = cv2.morphologyEx(cv2.blur(levels, (2, 2)), cv2.MORPH_GRADIENT, np.ones((3, 3))).max(2) < CALM_RANGE
+    roughness = cv2.morphologyEx(cv2.blur(levels, (2, 2)), cv2.MORPH_GRADIENT, np.ones((3, 3))).max(2)
+    calm = roughness < CALM_RANGE
     labels = label_colours(picture, colours)
     bare = bool(np.ptp(shades[0]) < CLOTH_CAST and colours[0].mean() > CLOTH_LEVEL)
     cloth = shades[0] if bare else np.full(3, max(shades.max() + 0.03, np.log(raised(np.array(USUAL_WHITE)))))
-    owners = _owners_of_tints(labels, calm, shades - cloth, bare)
+    owners = _owners_of_tints(labels, roughness, shades - cloth, bare)
     labels, pastes = owners[labels], list[np.ndarray]()
     for label in np.unique(owners)[int(bare) :]:
         core = _core_levels(levels, calm & (labels == label))
@@ -39,18 +42,19 @@ def find_pastes(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return found[0].clip(0, 255), found[1:].clip(0, 255)
 
 
-def _owners_of_tints(labels: np.ndarray, calm: np.ndarray, depths: np.ndarray, bare: bool) -> np.ndarray:
+def _owners_of_tints(labels: np.ndarray, roughness: np.ndarray, depths: np.ndarray, bare: bool) -> np.ndarray:
     """For each colour, the deepest one that it shades into; most are their own."""
     count = len(depths)
-    soft = np.zeros((count, count))
+    soft, steps = np.zeros((count, count)), np.abs(depths[:, None] - depths).max(2)
     for first, second in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])):
-        at = (labels[first] != labels[second]) & calm[first]
-        np.add.at(soft, (labels[first][at], labels[second][at]), 1)
-    soft, areas, owners = soft + soft.T, np.bincount(labels[calm], minlength=count), np.arange(count)
+        at = labels[first] != labels[second]
+        sides = labels[first][at], labels[second][at]
+        np.add.at(soft, sides, roughness[first][at] < np.clip(0.5 * steps[sides], CALM_RANGE, 3 * CALM_RANGE))
+    soft, areas, owners = soft + soft.T, np.bincount(labels[roughness < CALM_RANGE], minlength=count), np.arange(count)
     for tint in reversed(range(int(bare), count)):
         for deeper in tint + 1 + np.argsort(-soft[tint, tint + 1 :]):
-            line = depths[deeper] / np.linalg.norm(depths[deeper])
-            aside = np.linalg.norm(depths[tint] - (depths[tint] @ line) * line)
+            tones = np.log1p(_TONES * np.expm1(_GAINS * depths[deeper])) / _GAINS
+            aside = np.linalg.norm(tones - depths[tint], axis=2).min()
             blends = soft[tint, deeper] > 0.5 * np.sqrt(areas[tint]) + 10
             if blends and aside < TINT_ASIDE * max(np.linalg.norm(depths[tint]), 1):
                 owners[tint] = owners[deeper]

@@ -14,6 +14,7 @@ from strikeoff_edge.inspection.levels import light_of, log_level, raised
 from strikeoff_edge.teach.colour_names import colour_names
 from strikeoff_edge.teach.fit import READING_BLUR, Pastes
 from strikeoff_edge.teach.layers import MOST_COLOURS, find_colours, label_colours
+from strikeoff_edge.teach.without_cad.overprints import find_overprints
 from strikeoff_edge.teach.without_cad.pastes import find_pastes
 from strikeoff_kernels.render import PrintModel, mix
 
@@ -51,10 +52,22 @@ def separate(picture: np.ndarray, seen: slice) -> Colours:
         covers, costs = unmixer.unmix(_as_printed(cloth, pastes).model())
         overlooked = _overlooked(unmixer, cloth, pastes, costs, seen)
         if overlooked is None:
-            unsure = _unsure(covers, costs)[_WRAP:-_WRAP]
-            return Colours(colour_names(pastes), covers[:, _WRAP:-_WRAP].copy(), _as_printed(cloth, pastes), unsure)
+            break
         pastes = np.vstack([pastes, overlooked])
         pastes = pastes[np.argsort(-np.log(raised(pastes)).sum(1))]
+    unsure = _unsure(covers, costs)
+    if overprints := find_overprints(smooth, covers, cloth, pastes) if len(pastes) else []:
+        kept = np.setdiff1d(np.arange(len(pastes)), [patch.colour for patch in overprints])
+        pastes, (alone, costs) = pastes[kept], unmixer.unmix(_as_printed(cloth, pastes[kept]).model())
+        unsure = _unsure(alone, costs)
+        for patch in overprints:
+            own = covers[:, patch.rows, patch.columns].astype(np.int16)
+            own[list(patch.pastes)] += own[patch.colour]
+            alone[:, patch.rows, patch.columns], unsure[patch.rows, patch.columns] = own[kept].clip(0, 255), True
+        covers = alone
+    return Colours(
+        colour_names(pastes), covers[:, _WRAP:-_WRAP].copy(), _as_printed(cloth, pastes), unsure[_WRAP:-_WRAP]
+    )
 
 
 def _unsure(covers: np.ndarray, costs: np.ndarray) -> np.ndarray:
