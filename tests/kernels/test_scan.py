@@ -41,31 +41,32 @@ def plain_excess(frame, envelope, corner, gain):
 
 @in_every_layout
 @pytest.mark.parametrize(
-    ("shape", "period", "corner", "tile_width"),
+    ("shape", "period", "corner"),
     [
-        ((45, 131), (90, 50), (77, 31), 64),
-        ((33, 64), (5, 3), (-13, -1000), 64),
-        ((21, 40), (1, 1), (9, 9), 7),
-        ((2, 2), (30, 30), (29, 29), 2),
+        ((45, 131), (90, 50), (77, 31)),
+        ((33, 64), (5, 3), (-13, -1000)),
+        ((21, 40), (1, 1), (9, 9)),
+        ((2, 2), (30, 30), (29, 29)),
     ],
 )
-def test_excess_is_the_distance_outside_the_envelope(layout, shape, period, corner, tile_width):
+def test_excess_is_the_distance_outside_the_envelope(layout, shape, period, corner):
     envelope, frame, gain = envelope_of(patches(0, *period[::-1])), noise(1, *shape, 3), np.array([0.8, 1, 1.7])
-    scanner = Scanner(shape, tile_width, least_row_excess=1, most_pixels=frame.size)
+    scanner = Scanner(shape, least_row_excess=1, most_pixels=frame.size)
     scan = scanner.scan(view_of(layout(frame), period, corner, gain), envelope, 1)
     assert not scan.overflow
     np.testing.assert_allclose(excess_map(scan, shape), plain_excess(frame, envelope, corner, gain), atol=1.4)
 
 
-def test_each_tile_takes_its_own_offset_and_gain():
-    exemplar, shape = patches(2, 60, 70) // 2, (64, 96)
+@pytest.mark.parametrize("tilt", [0.01, 0.025, 0.06])
+def test_each_tile_takes_its_own_offset_and_gain(tilt):
+    exemplar, shape = patches(2, 60, 70) // 2, (64, 400)
     y, x = np.indices(shape)
-    across, along, lamp = 0.03 * x + 0.02 * y + 11, 0.04 * x - 0.02 * y - 25, 0.9 + 0.1 * x / 95
+    across, along, lamp = 0.005 * x - tilt * y + 11, tilt * x - 25, 0.9 + 0.1 * x / 399
     seen = exemplar[np.round(y + along).astype(int) % 60, np.round(x + across).astype(int) % 70]
     frame = np.round((seen + LEVEL_PEDESTAL) / lamp[..., None] - LEVEL_PEDESTAL).astype(np.uint8)
     corners = np.ix_([0, -1], [0, -1])
     view = view_of(frame, (70, 60), np.dstack([across, along])[corners], lamp[corners][..., None], nodes=(2, 2))
-    scanner, envelope = Scanner(shape, tile_width=16), envelope_of(exemplar)
+    scanner, envelope = Scanner(shape), envelope_of(exemplar)
     assert not len(scanner.scan(view, envelope, 1).blobs)
     view.field[:] = view.field.mean((0, 1))
     assert len(scanner.scan(view, envelope, 1).blobs)
@@ -158,8 +159,6 @@ def test_wrong_shapes_are_refused():
     view, envelope = aligned_view(grey(10, 12)), envelope_of(grey(10, 12))
     scan = Scanner((10, 12)).scan(view, envelope, 1)
     for call in (
-        lambda: Scanner((10, 12), tile_width=1),
-        lambda: Scanner((10, 12), tile_width=65),
         lambda: Scanner((10, 12), threads=0),
         lambda: Scanner((10, 13)).scan(view, envelope, 1),
         lambda: Scanner((10, 12)).scan(view, envelope_of(grey(12, 10)), 1),
