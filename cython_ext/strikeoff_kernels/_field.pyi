@@ -11,6 +11,7 @@ def solve(
     equations: np.ndarray,
     count: int,
     slacks: np.ndarray,
+    settled: float,
     matrix: np.ndarray,
     unknowns: np.ndarray,
     information: np.ndarray,

@@ -5,7 +5,7 @@ from libc.stdint cimport uint8_t
 from libc.stdlib cimport abs
 
 from ._field cimport Equation
-from ._view cimport PEDESTAL, Cell, View, blend, cell_at, floor_int, is_open, pixel_at, prefetch, to_frame, wrap
+from ._view cimport PEDESTAL, Cell, View, blend, cell_at, floor_int, is_open, pixel_at, prefetch, roughly_to_frame, to_frame, wrap
 from .simd cimport vectorised
 
 cdef enum:
@@ -25,9 +25,9 @@ cdef struct Probe:
 
 
 cdef inline void fetch(View view, const int* visit, bint along_web, int reach, int step) noexcept nogil:
-    cdef float shift[2]
-    blend(view, view.shifts, 2, cell_at(view, visit[1] - view.shifts[0], visit[2] - view.shifts[1]), shift)
-    cdef const uint8_t* centre = pixel_at(view, <int>(visit[1] - shift[0]), <int>(visit[2] - shift[1]))
+    cdef float at[2]
+    roughly_to_frame(view, visit[1], visit[2], at)
+    cdef const uint8_t* centre = pixel_at(view, <int>at[0], <int>at[1])
     cdef int k
     if along_web:
         for k in range(-reach, reach + 1):

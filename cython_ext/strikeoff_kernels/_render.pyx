@@ -121,7 +121,7 @@ cdef vectorised draw_block(Model* model, const uint8_t* covers, int height, int 
             cover[k] = light[k + WIDE] + blur_y * (light[k] + light[k + 2 * WIDE] - 2 * light[k + WIDE])
         for k in range(BLOCK * WIDE - 2):
             value = (cover[k + 1] + blur_x * (cover[k] + cover[k + 2] - 2 * cover[k + 1])) * last + <float>0.5
-            step[channel][k] = <int>min(max(value, <float>0), last)
+            step[channel][k] = <int>min(value if value > 0 else <float>0, last)  # NaN too gives an index
     for y in range(min(<int>BLOCK, height - top)):
         out = image + 3 * (<Py_ssize_t>(top + y) * width + left)
         for x in range(columns):

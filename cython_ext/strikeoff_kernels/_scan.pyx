@@ -45,14 +45,19 @@ cdef inline void place_tile(View view, Tile* tile, int y, int height, float head
 
 cdef inline Sums compare(source pixels, const uint16_t* gain, source low, source high, target excess, int count) noexcept nogil:
     # Every sum is written as an absolute difference of bytes, which is one instruction on x86 and on Arm.
+    cdef uint16_t scaled[BYTES]
     cdef uint8_t levels[BYTES]
     cdef uint8_t level, floor, ceiling, held, flat, flat_held, flat_floor, flat_ceiling
-    cdef uint16_t raised, scaled, top = 255
+    cdef uint16_t raised
+    cdef short bounded, top = 255
     cdef int k, beyond = 0, position = 0, span = 0
+    # Three loops, because in one the compiler widens the products to 32 bits.
     for k in range(count):
         raised = (pixels[k] + <int>PEDESTAL) << 7
-        scaled = (<uint32_t>raised * gain[k]) >> 16
-        levels[k] = <uint8_t>min(scaled, top)
+        scaled[k] = (<uint32_t>raised * gain[k]) >> 16
+    for k in range(count):
+        bounded = <short>scaled[k]
+        levels[k] = <uint8_t>min(bounded, top)
     for k in range(count):
         level, floor, ceiling = levels[k], low[k], high[k]
         held = max(level, floor)
@@ -99,7 +104,7 @@ cdef vectorised scan_strip(View view, Tile* tiles, int tile_count, int top, int 
                 hot[y * tile_count + t] = 1
                 at = <Py_ssize_t>y * view.columns + tile.x
                 for k in range(tile.width):
-                    flagged[at + k] = max(excess[3 * k], excess[3 * k + 1], excess[3 * k + 2]) * view.open_columns[tile.x + k]
+                    flagged[at + k] = max(excess[3 * k], excess[3 * k + 1], excess[3 * k + 2]) * (view.open_columns[tile.x + k] != 0)
 
 
 def scan(View view, const uint8_t[:, :, ::1] low, const uint8_t[:, :, ::1] high, float headroom, int tile_width,
@@ -114,7 +119,7 @@ def scan(View view, const uint8_t[:, :, ::1] low, const uint8_t[:, :, ::1] high,
             tiles[t].width = min(tile_width, view.columns - tiles[t].x)
             tiles[t].open_columns = 0
             for k in range(tiles[t].width):
-                tiles[t].open_columns += view.open_columns[tiles[t].x + k]
+                tiles[t].open_columns += view.open_columns[tiles[t].x + k] != 0
         while top < bottom:
             height = min(tile_width // 2, bottom - top)
             for t in range(tile_count):
@@ -165,6 +170,7 @@ def group(uint8_t[:, ::1] flagged, uint8_t[:, ::1] hot, int tile_width, int leas
                     pixels[used, 0], pixels[used, 1], pixels[used, 2] = x, y, flagged[y, x]
                     flagged[y, x] = 0
                     end = flood(&flagged[0, 0], rows, columns, &pixels[0, 0], used, pixels.shape[0], &marks[count, 0])
+                    overflow |= end == pixels.shape[0]
                     if marks[count, 4] >= least_mass:
                         count, used = count + 1, end
     return count, overflow

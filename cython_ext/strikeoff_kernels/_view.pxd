@@ -1,3 +1,4 @@
+# cython: cdivision=True
 from libc.stdint cimport uint8_t
 
 cdef extern from *:
@@ -23,7 +24,7 @@ cdef class View:
     cdef float* gains
     cdef const uint8_t* open_columns
     cdef int nodes_x, nodes_y
-    cdef float nodes_per_column, nodes_per_row
+    cdef float nodes_per_column, nodes_per_row, per_column, per_row
 
 
 cdef inline int wrap(int value, int period) noexcept nogil:
@@ -59,12 +60,21 @@ cdef inline void blend(View view, const float* nodes, int depth, Cell cell, floa
         out[k] = top + cell.along * (bottom - top)
 
 
+cdef inline void roughly_to_frame(View view, float x, float y, float* at) noexcept nogil:
+    """As if the field were the plane through three of its corners."""
+    cdef const float* right = view.shifts + 2 * (view.nodes_x - 1)
+    cdef const float* below = view.shifts + 2 * view.nodes_x * (view.nodes_y - 1)
+    cdef float across = (x - view.shifts[0]) * view.per_column, along = (y - view.shifts[1]) * view.per_row
+    at[0] = x - view.shifts[0] - across * (right[0] - view.shifts[0]) - along * (below[0] - view.shifts[0])
+    at[1] = y - view.shifts[1] - across * (right[1] - view.shifts[1]) - along * (below[1] - view.shifts[1])
+
+
 cdef inline void to_frame(View view, float x, float y, float* at) noexcept nogil:
-    """The frame position that shows exemplar point (x, y). The field's slope is a few per cent, so three steps do."""
+    """The frame position that shows exemplar point (x, y). The field's slope is a few per cent, so two steps do."""
     cdef float shift[2]
     cdef int step
-    at[0], at[1] = x - view.shifts[0], y - view.shifts[1]
-    for step in range(3):
+    roughly_to_frame(view, x, y, at)
+    for step in range(2):
         blend(view, view.shifts, 2, cell_at(view, at[0], at[1]), shift)
         at[0], at[1] = x - shift[0], y - shift[1]
 

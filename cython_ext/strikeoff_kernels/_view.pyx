@@ -24,6 +24,7 @@ cdef class View:
         self.pixels, self.stride = &pixels[0, 0, 0], pixels.strides[0]
         self.shifts, self.gains, self.open_columns = &field[0, 0, 0], &gain[0, 0, 0], &watched[0]
         self.nodes_per_column = (self.nodes_x - 1) / <float>(self.columns - 1)
+        self.per_column, self.per_row = 1 / <float>self.columns, 1 / <float>self.rows
         self.nodes_per_row = (self.nodes_y - 1) / <float>(self.rows - 1)
 
     def to_exemplar(self, float x, float y):
@@ -49,6 +50,7 @@ cdef class View:
         cdef float lowest[2]
         cdef float highest[2]
         cdef int node, k, count = 0, top, left, first, last, middle, site, x, y
+        cdef bint sane
         with nogil:
             for k in range(2):
                 lowest[k] = highest[k] = self.shifts[k]
@@ -56,8 +58,10 @@ cdef class View:
                     lowest[k], highest[k] = min(lowest[k], self.shifts[2 * node + k]), max(highest[k], self.shifts[2 * node + k])
             highest[0] += self.columns - margin
             highest[1] += self.rows - margin
-            top = floor_int(lowest[1] / self.period_y) * self.period_y
-            while top < highest[1]:
+            # A field that has diverged shows nothing.
+            sane = -1e7 < lowest[0] and highest[0] < 1e7 and -1e7 < lowest[1] and highest[1] < 1e7
+            top = floor_int(lowest[1] / self.period_y) * self.period_y if sane else 0
+            while sane and top < highest[1]:
                 first, last = 0, sites.shape[0]
                 while first < last:
                     middle = (first + last) // 2

@@ -10,6 +10,8 @@ from strikeoff_kernels._view import View
 PROBE_LENGTH, PROBE_CENTRE, SEARCH_REACH = 8, 4, 5  # as in _probes.pyx
 SCREEN_TERMS = 4  # across, along, diagonal, spread
 MOST_VISITS = 8192
+# A fine fit that finds every screen this near its place needs no second solution.
+SETTLED_PIXELS = 0.25
 
 _PROFILE = (np.float32, (PROBE_LENGTH, 3))
 PROBE = np.dtype(
@@ -49,7 +51,9 @@ class Registrar:
         terms, band = 2 * nodes[0] * nodes[1], 4 * nodes[1] + 1
         if stiffness.shape != (terms, terms) or np.triu(stiffness, band).any() or len(screen_prior) != SCREEN_TERMS:
             raise ValueError("the stiffness may join nodes at most two rows apart")
-        padded = np.pad(stiffness, ((0, 0), (0, band)))
+        spare = -terms % 4  # the solver takes four unknowns at a time
+        padded, terms = np.pad(stiffness, ((0, spare), (0, spare + band))), terms + spare
+        padded[range(terms - spare, terms), range(terms - spare, terms)] = 1
         self._stiffness = np.array([padded[k, k : k + band] for k in range(terms)])
         self._shape, self._screens, self._screen_prior = (*nodes, 2), screens, np.asarray(screen_prior, float)
         size = terms + SCREEN_TERMS * screens
@@ -64,6 +68,8 @@ class Registrar:
         """Sets the probes, at int32 exemplar `sites` (x, y) sorted by y."""
         if probes.dtype != PROBE or sites.shape != (len(probes), 2) or (probes["screens"] >= self._screens).any():
             raise ValueError("expected a probe for each site")
+        if (probes["screens"][:, 0] < 0).any():
+            raise ValueError("every probe has a first screen")
         self._sites, self._expected = sites, expected
         self._probes = probes.view(np.float32).reshape(len(probes), _probes.PROBE_FLOATS)
 
@@ -97,4 +103,14 @@ class Registrar:
 
     def _solve(self, view: View, prior: np.ndarray, screens: int, count: int, slacks: np.ndarray) -> None:
         priors = (prior, self._stiffness, self._screen_prior, screens)
-        _field.solve(view, *priors, self._equations, count, slacks, self._matrix, self._unknowns, self._information)
+        _field.solve(
+            view,
+            *priors,
+            self._equations,
+            count,
+            slacks,
+            SETTLED_PIXELS,
+            self._matrix,
+            self._unknowns,
+            self._information,
+        )

@@ -1,6 +1,7 @@
 """Compares every pixel of a frame with the envelope, and groups those outside it into blobs."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,9 @@ from strikeoff_kernels._view import View
 from strikeoff_kernels.envelope import HEADROOM, TILE, Envelope
 
 MOST_BLOBS = 2048
+TILE_WIDTHS = (TILE, TILE // 2, TILE // 4)
+# How far, in pixels, the ends of a tile may lie from its one offset.
+MOST_TILE_ERROR = 0.62
 # Below this many pixels a frame, waking another thread costs more than it saves.
 SHARED_FROM_PIXELS = 1_000_000
 
@@ -29,29 +33,28 @@ class Scan(NamedTuple):
 class Scanner:
     """Holds the working memory for frames of one size.
 
-    Each tile of `tile_width` by half as many pixels meets the envelope at one whole-pixel offset and gain. A row of a
-    tile is dropped as noise when its excess sums to less than `least_row_excess`.
+    Each tile meets the envelope at one whole-pixel offset and gain; the steeper the field, the smaller the tiles. A row
+    of a tile is dropped as noise when its excess sums to less than `least_row_excess`.
     """
 
     def __init__(
         self,
         shape: tuple[int, int],
-        tile_width: int = TILE,
         least_row_excess: int = 6,
         threads: int = 1,
         most_pixels: int | None = None,
     ) -> None:
-        if not 2 <= tile_width <= TILE or threads < 1:
-            raise ValueError(f"tiles are 2 to {TILE} pixels wide, and there is at least one thread")
+        if threads < 1:
+            raise ValueError("there is at least one thread")
         rows, columns = shape
-        self._tile_width, self._least = tile_width, max(least_row_excess, 1)
+        self._least = max(least_row_excess, 1)
         self._flagged = np.full(shape, 0, np.uint8)
-        self._hot = np.zeros((rows, -(-columns // tile_width)), np.uint8)
+        self._hot = {width: np.zeros((rows, -(-columns // width)), np.uint8) for width in TILE_WIDTHS}
         self._pixels = np.empty((most_pixels or max(rows * columns // 12, 4096), 3), np.intc)
         self._blobs = np.empty((MOST_BLOBS, 7), np.intc)
         threads = threads if rows * columns >= SHARED_FROM_PIXELS else 1
         self._profiles = np.zeros((threads, rows + (rows + columns) // 12 + 16, 2), np.intc)
-        strip = tile_width // 2
+        strip = TILE // 2
         self._cuts = [min(strip * -(-rows * n // (threads * strip)), rows) for n in range(threads + 1)]
         self._pool = ThreadPoolExecutor(threads - 1) if threads > 1 else None
 
@@ -61,22 +64,24 @@ class Scanner:
             raise ValueError("the frame has changed size")
         if (view.period_x, view.period_y) != (envelope.columns, envelope.rows):
             raise ValueError("the view belongs to another exemplar")
-        first_row = int(view.field[0, :, 1].min()) - 1
+        top_row = view.field[0, :, 1].tolist()
+        first_row = int(min(top_row)) - 1
+        slope = max(abs(after - before) for before, after in pairwise(top_row)) * (len(top_row) - 1) / view.columns
+        tile_width = next((width for width in TILE_WIDTHS if slope * width / 2 <= MOST_TILE_ERROR), TILE_WIDTHS[-1])
+        hot = self._hot[tile_width]
         self._profiles.fill(0)
 
         def run(part: int) -> None:
             rows = self._cuts[part : part + 2]
-            outputs = (self._flagged, self._hot, first_row, self._profiles[part])
-            _scan.scan(
-                view, envelope.low, envelope.high, HEADROOM, self._tile_width, rows[0], rows[1], self._least, *outputs
-            )
+            outputs = (self._flagged, hot, first_row, self._profiles[part])
+            _scan.scan(view, envelope.low, envelope.high, HEADROOM, tile_width, rows[0], rows[1], self._least, *outputs)
 
         others = [self._pool.submit(run, part) for part in range(1, len(self._profiles))] if self._pool else []
         run(0)
         for part, other in enumerate(others, 1):
             other.result()
             self._profiles[0] += self._profiles[part]
-        count, overflow = _scan.group(self._flagged, self._hot, self._tile_width, least_mass, self._pixels, self._blobs)
+        count, overflow = _scan.group(self._flagged, hot, tile_width, least_mass, self._pixels, self._blobs)
         return Scan(self._blobs[:count], self._pixels, overflow, first_row, self._profiles[0])
 
 

@@ -83,6 +83,11 @@ class Job:
         return self.pixel_mm[1]
 
     @property
+    def shows_travel(self) -> bool:
+        """False for stripes along the web, whose pattern says nothing of how far it has moved."""
+        return bool(self.sites.probes[:, 3].sum() > 0.01 * len(self.sites.probes))
+
+    @property
     def period(self) -> tuple[int, int]:
         return self.covers.shape[2], self.covers.shape[1]
 

@@ -27,7 +27,7 @@ class Scores(NamedTuple):
     bare: np.ndarray  # no screen printed here
     depth: np.ndarray  # how far the pixel has gone from its colour toward bare cloth, from 0 to 1
     change: np.ndarray  # (pixels, 3): its log level over the exemplar's
-    over_cloth: np.ndarray  # its mean log level over the bare cloth's
+    over_cloth: np.ndarray  # (pixels, 3): its log level over the bare cloth's
 
 
 def score(
@@ -57,7 +57,7 @@ def score(
     fit = -cost.min(2)
     to_cloth = log_level(light[:, -2]) - np.log(expected)
     depth = (change * to_cloth).sum(1) / ((to_cloth * to_cloth).sum(1) + 1e-3)
-    return Scores(fit[:, :screens], fit[:, screens:-1], fit[:, -1], depth, change, (change - to_cloth).mean(1))
+    return Scores(fit[:, :screens], fit[:, screens:-1], fit[:, -1], depth, change, change - to_cloth)
 
 
 def published_scores(reference: Reference, colours: np.ndarray) -> list[float]:

@@ -6,6 +6,8 @@ from typing import Any
 from strikeoff_edge.inspection.screens import ScreenWatch
 from strikeoff_edge.job import Job
 
+RECKONING_ERROR = 0.06
+
 
 def job_facts(job: Job) -> dict[str, Any]:
     """What the diagnosis needs to know of a job."""
@@ -14,6 +16,7 @@ def job_facts(job: Job) -> dict[str, Any]:
         "priors": job.classifier.priors.tolist(),
         "from_cad": job.from_cad,
         "circumference_um": round(1000 * job.circumference_mm),
+        "slack_um": 0 if job.shows_travel else round(1000 * RECKONING_ERROR * job.circumference_mm),
         "repeat_um": round(1000 * job.period[1] * job.pixel_mm[1]),
     }
 
@@ -32,9 +35,9 @@ def screen_readings(watch: ScreenWatch, delta_e: float) -> list[dict[str, Any]]:
             reading["inked"] = True
             if ink.texture:
                 reading["state"] = ink.texture
-            elif (rough := ink.rough_difference()) > 0.4 * delta_e:
+            elif ink.rough_difference > 0.6 * delta_e:
                 reading["delta_e"], reading["shade"] = ink.difference()
-                reading["delta_e_76"] = rough
+                reading["delta_e_76"] = ink.rough_difference
         if watch.seen[screen] and (stencil.missing or stencil.trail):
             reading["state"] = "missing" if stencil.missing else "smear"
         readings.append(reading)

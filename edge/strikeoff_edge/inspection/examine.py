@@ -1,11 +1,12 @@
 """Asks of one screen whether it has moved, been dragged or stopped printing, by the likelihood of each."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from strikeoff_edge.inspection.levels import distance_squared, log_level
-from strikeoff_edge.inspection.reference import TRAIL_STRENGTH, Reference, Stencil
+from strikeoff_edge.inspection.reference import Reference, Stencil
 from strikeoff_kernels.render import mix
 from strikeoff_kernels.stencil import LEVELS, try_shifts, try_trails
 from strikeoff_kernels.view import View
@@ -16,6 +17,7 @@ TRAILS_MM = (1.2, 1.8, 2.5, 3.2, 4, 5, 6, 7.5, 9, 12)
 # Where the cloth is read, on both sides of the screen's edges.
 ASIDE_MM = (0.4, 0.8, 1.3, 2, 3, 4.4, 7, 10)
 MOST_EDGES = 110
+TRAIL_STRENGTHS = (0.9, 0.55)
 LEAST_GAIN = 15
 _COVERS = np.linspace(0, 1, LEVELS, dtype=np.float32)
 
@@ -70,12 +72,12 @@ def examine(view: View, reference: Reference, screen: int) -> Verdict | None:
         if cost - floor < 0.08 * span:
             break
     lengths = np.round(np.array(TRAILS_MM) / job.mm_per_pixel)
-    for offset in {(0.0, 0.0), now.offset}:
-        trails = try_trails(cover, points - np.round(offset).astype(np.intc), costs, lengths, TRAIL_STRENGTH)
+    for offset, strength in product({(0.0, 0.0), now.offset}, TRAIL_STRENGTHS):
+        trails = try_trails(cover, points - np.round(offset).astype(np.intc), costs, lengths, strength)
         # A smear has more freedom to fit a blurred edge than a clean print has, so it must win clearly.
-        options.append((1.15 * (float(trails.min()) - floor), Stencil(offset, int(lengths[trails.argmin()]))))
+        options.append((1.15 * (float(trails.min()) - floor), Stencil(offset, int(lengths[trails.argmin()]), strength)))
     cost, stencil = min(options, key=lambda option: option[0])
-    if present - cost < LEAST_GAIN or cost > 0.7 * present or cost > 0.22 * span:
+    if present - cost < LEAST_GAIN or cost > (0.85 if stencil.trail else 0.7) * present or cost > 0.22 * span:
         return None
     return Verdict(stencil, present - cost)
 

@@ -1,7 +1,7 @@
 """Follows one screen's colour, and how evenly its paste covers."""
 
 from collections import deque
-from math import sqrt
+from math import hypot, sqrt
 
 import numpy as np
 
@@ -26,7 +26,9 @@ class Ink:
         self._standard = to_lab(level - LEVEL_PEDESTAL)
         self._to_lab = ((to_lab(level * np.exp(0.01 * np.eye(3)) - LEVEL_PEDESTAL) - self._standard).T / 0.01).tolist()
         self._recent: deque[np.ndarray] = deque(maxlen=4)
-        self.error = [0.0, 0.0, 0.0]
+        self.error = (0.0, 0.0, 0.0)
+        # The CIE 1976 difference from the taught colour, to first order, less what chance could give.
+        self.rough_difference = 0.0
         self._remembered = 0.0
         self.measured = False
         self.texture: str | None = None
@@ -37,7 +39,7 @@ class Ink:
         self.measured = count >= LEAST_SAMPLES
         if not self.measured:
             return
-        error = [total / count for total in sums[1:4]]
+        error = [sums[1] / count, sums[2] / count, sums[3] / count]
         if sums[5] / count - (sums[4] / count) ** 2 > 1.7 * self._sigma**2 + 0.05**2:
             own = readings[readings[:, OWNER] == self.screen]
             self._recent.append(own)
@@ -51,26 +53,25 @@ class Ink:
         else:
             self._recent.clear()
             self.texture = None
-        change = [now - before for now, before in zip(error, self.error, strict=True)]
-        variance = (self._weave**2 + 1e-4) * (1 / count + 1 / max(self._remembered, 1))
-        if max(abs(each) for each in change) > 4 * sqrt(variance) + 0.004:
-            self._remembered = 0
-        self._remembered = min(self._remembered + count, max(REMEMBERED_SAMPLES, count))
-        self.error = [before + each * count / self._remembered for before, each in zip(self.error, change, strict=True)]
+        (red, green, blue), remembered = self.error, self._remembered
+        by_red, by_green, by_blue = error[0] - red, error[1] - green, error[2] - blue
+        jump = 4 * sqrt((self._weave**2 + 1e-4) * (1 / count + 1 / (remembered or 1))) + 0.004
+        if not (-jump < by_red < jump and -jump < by_green < jump and -jump < by_blue < jump):
+            remembered = 0
+        self._remembered = remembered = count + min(remembered, max(REMEMBERED_SAMPLES - count, 0))
+        share = count / remembered
+        self.error = red, green, blue = red + share * by_red, green + share * by_green, blue + share * by_blue
+        size = hypot(*[a * red + b * green + c * blue for a, b, c in self._to_lab])
+        self.rough_difference = size - 100 * self._weave / sqrt(remembered)
 
     def forget(self) -> None:
         self._recent.clear()
-        self.error, self._remembered, self.measured, self.texture = [0.0, 0.0, 0.0], 0, False, None
+        self.error, self._remembered, self.measured, self.texture = (0.0, 0.0, 0.0), 0, False, None
+        self.rough_difference = 0.0
 
     @property
     def known(self) -> bool:
         return self._remembered > 0
-
-    def rough_difference(self) -> float:
-        """The CIE 1976 difference from the taught colour, to first order, less what chance could give."""
-        red, green, blue = self.error
-        size = sqrt(sum((a * red + b * green + c * blue) ** 2 for a, b, c in self._to_lab))
-        return size - 100 * self._weave / sqrt(max(self._remembered, 1))
 
     def difference(self) -> tuple[float, str]:
         """CIEDE2000 from the taught colour, and its direction in words."""

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from strikeoff_edge.bands.web import WebBands
+from strikeoff_edge.inspection.blots import BlotFinder
 from strikeoff_edge.inspection.coverage import Coverage
 from strikeoff_edge.inspection.evidence import job_facts, screen_readings
 from strikeoff_edge.inspection.lock import Lock, Place
-from strikeoff_edge.inspection.marks import MarkFinder, common_causes
+from strikeoff_edge.inspection.marks import common_causes, describe_marks
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_edge.inspection.register import Tracker, skew_and_bow
 from strikeoff_edge.inspection.report import Report, screen_status
@@ -31,7 +32,10 @@ LEAST_NEW_SHARE = 0.35
 
 
 class Inspector:
-    """Inspects one run. `on_evidence` is given each frame's evidence, for recording."""
+    """Inspects one run. `on_evidence` is given each frame's evidence, for recording.
+
+    The report lists the latest `most_listed` of each thing; a unit that sends its events on needs none.
+    """
 
     def __init__(
         self,
@@ -39,6 +43,7 @@ class Inspector:
         settings: Settings | None = None,
         threads: int = 1,
         on_evidence: Callable[[Event], None] | None = None,
+        most_listed: int = 10_000,
     ) -> None:
         self.job, self.settings, self._on_evidence = job, settings or job.settings, on_evidence
         self._reference = Reference(job)
@@ -46,14 +51,14 @@ class Inspector:
         self._watch = ScreenWatch(self._tracker)
         self._lock = Lock(self._tracker, self._watch)
         self._rows = job.mount.shape[0]
-        self._odometer = Odometer(job.period[1], self._rows, job.mount.advance, job.mm_per_pixel)
-        self._finder = MarkFinder(self._reference, threads)
+        self._odometer = Odometer(job.period[1], self._rows, job.mount.advance, job.mm_per_pixel, job.shows_travel)
+        self._finder = BlotFinder(self._reference, threads)
         self._residual = Residual(self._reference)
         self._shape_terms = skew_and_bow(job.mount.shape, job.mm_per_pixel)
         self._usual_shape = self._shape_terms @ job.mount.field.ravel()
         self._bands = WebBands(job.circumference_mm, job.period[1] * job.pixel_mm[1])
         self._diagnosis = Diagnosis(job_facts(job), asdict(self.settings), self._witness)
-        self._coverage, self._report = Coverage(), Report()
+        self._coverage, self._report = Coverage(), Report(most_listed)
         self._frames, self._state = 0, "searching"
         self._inspected_top: float | None = None
         self._in_hand: tuple[View, Event] | None = None
@@ -129,7 +134,7 @@ class Inspector:
         """Finds the frame on the web, and inspects it unless it shows too little that is new."""
         tracker, odometer = self._tracker, self._odometer
         colours = tracker.glance(view)
-        place = Place(*tracker.locate(colours, odometer.expected_row, anywhere=False))
+        place = Place(*tracker.locate(colours, odometer.expected_row, anywhere=odometer.expected_row is None))
         top, cell = odometer.nearest(place.top), tracker.cell[1]
         plain = odometer.is_plain(top, cell)
         if plain and self._lock.still_holds(place) and self._is_old(top, cell):
@@ -180,7 +185,9 @@ class Inspector:
             "repasted": sorted(self._watch.repasted),
             "skew": skew,
             "bow": bow,
-            "marks": self._finder.describe(view, scan, origin),
+            "marks": describe_marks(
+                view, self._reference, self._finder.blots(view, scan), origin, self._diagnosis.marks.awaits
+            ),
         }
         self._watch.prompted = common_causes(evidence["marks"])
         self._in_hand = (view, evidence)
@@ -205,7 +212,7 @@ class Inspector:
         step_mm = self._residual.step_mm
         start_mm = (scan.first_row - origin_row) * self.job.mm_per_pixel + step_mm / 2
         for mark in evidence["marks"]:
-            if mark["cause"] == "seam":
+            if mark.get("cause") == "seam":
                 along_mm = start_mm + step_mm * np.arange(len(weight))
                 weight[np.abs(along_mm - mark["at_um"] / 1000) < mark["length_um"] / 2000 + 5] = 0
         return self._bands.feed(start_mm, step_mm, residual, weight, time_s)

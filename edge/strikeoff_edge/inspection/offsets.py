@@ -30,18 +30,29 @@ class Offsets:
         self.measured, self.jumped = [False] * len(drawn), [False] * len(drawn)
         for term, scale in enumerate(self._scales):
             looseness = 3.5 if term == 2 else 1  # a slope across the view is that much harder to measure than a mean
-            useful, play = (USEFUL_MM * looseness) ** 2, (PLAY_MM * looseness) ** 2
-            readings = [
-                (screen, (errors[screen][term] + (drawn[screen][term] if term < 2 else 0)) * scale, variance + play)
-                for screen, known in enumerate(information)
-                if usable[screen] and (variance := 2 * scale * scale / known[term]) < useful
-            ]
-            if len(readings) < 2:
+            least, play = 2 * (scale / (USEFUL_MM * looseness)) ** 2, (PLAY_MM * looseness) ** 2
+            seen = [screen for screen, known in enumerate(information) if known[term] > least and usable[screen]]
+            if len(seen) < 2:
                 continue
-            changes = [value - self.values[screen][term] for screen, value, _ in readings]
+            changes = [
+                (errors[screen][term] + (term < 2 and drawn[screen][term])) * scale - self.values[screen][term]
+                for screen in seen
+            ]
             shared = median(changes) if len(changes) > 2 else changes[0]
-            for (screen, _, variance), change in zip(readings, changes, strict=True):
-                self._take(screen, term, change - shared, variance)
+            for screen, change in zip(seen, changes, strict=True):
+                change, variances, variance = (
+                    change - shared,
+                    self.variances[screen],
+                    2 * scale * scale / information[screen][term] + play,
+                )
+                before = variances[term] + DRIFT_MM * DRIFT_MM
+                if change * change > JUMP_SIGMAS * JUMP_SIGMAS * (before + variance):
+                    before, self.jumped[screen] = 1.0, True
+                share = before / (before + variance)
+                self.values[screen][term] += share * change
+                variances[term] = share * variance
+                if term < 2:
+                    self.measured[screen] = True
         self._find_agreement()
 
     def known(self, screen: int) -> tuple[float, float, float] | None:
@@ -59,18 +70,8 @@ class Offsets:
         """A large error is measured short, so what was measured before the reference was moved counts for little."""
         self.variances[screen][:2] = [USEFUL_MM**2] * 2
 
-    def _take(self, screen: int, term: int, change: float, variance: float) -> None:
-        before = self.variances[screen][term] + DRIFT_MM**2
-        if change * change > JUMP_SIGMAS**2 * (before + variance):
-            before = 1.0
-            self.jumped[screen] = True
-        share = before / (before + variance)
-        self.values[screen][term] += share * change
-        self.variances[screen][term] = share * variance
-        self.measured[screen] = self.measured[screen] or term < 2
-
     def _find_agreement(self) -> None:
-        known = [screen for screen, variance in enumerate(self.variances) if min(variance[:2]) < 1]
+        known = [screen for screen, variance in enumerate(self.variances) if variance[0] < 1 or variance[1] < 1]
         values = self.values
         group = [screen for screen in known if hypot(values[screen][0], values[screen][1]) < AGREE_MM]
         if 2 * len(group) <= len(known):
@@ -79,7 +80,7 @@ class Offsets:
                 group = rival if len(rival) > len(group) else group
         if not group:
             return
-        centre = [median([values[screen][term] for screen in group]) for term in range(3)]
+        centre = [median(term) for term in zip(*[values[screen] for screen in group], strict=True)]
         for screen in known:
             x, y, diagonal = values[screen]
             values[screen] = [x - centre[0], y - centre[1], diagonal - centre[2]]

@@ -42,11 +42,12 @@ def moved(cover: np.ndarray, offset: tuple[float, float]) -> np.ndarray:
     """A seamless cover, shifted by (x, y)."""
     if offset == (0, 0):
         return cover
-    x, y = np.floor(offset).astype(int)
-    across, along = offset[0] - x, offset[1] - y
-    wider = cv2.copyMakeBorder(np.roll(cover, (y, x), (0, 1)), 1, 0, 1, 0, cv2.BORDER_WRAP)
-    rows = cv2.addWeighted(wider[1:], 1 - along, wider[:-1], along, 0)
-    return cv2.addWeighted(rows[:, 1:], 1 - across, rows[:, :-1], across, 0)
+    whole = np.floor(offset).astype(int)
+    # Cubic, because a blurred cover would print as a larger one.
+    reach = np.abs(np.arange(-2, 2) + (np.array(offset) - whole)[:, None])
+    taps = np.where(reach < 1, (1.3 * reach - 2.3) * reach**2 + 1, -0.7 * (reach - 1) * (reach - 2) ** 2)
+    wider = cv2.copyMakeBorder(np.roll(cover, whole[::-1], (0, 1)), 2, 1, 2, 1, cv2.BORDER_WRAP)
+    return np.ascontiguousarray(cv2.sepFilter2D(wider, -1, taps[0], taps[1], anchor=(2, 2))[2:-1, 2:-1])
 
 
 class Reference:

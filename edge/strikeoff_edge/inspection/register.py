@@ -14,17 +14,17 @@ from strikeoff_kernels.samples import Sampler
 from strikeoff_kernels.view import View
 
 CELL_MM = 1.6
-LATTICE_POINTS = 400
+LATTICE_POINTS = 300
 WANDER_CELLS = 3
 SEARCH_STEP_MM = 0.4
-SEARCH_PROBES = 260
+SEARCH_PROBES = 170
 # The usual size in mm of the field about its prior, and of its first and second differences between nodes.
 FIELD_MM = (8.0, 0.8, 0.2)
 # The same for a screen's error across, along, diagonally and in spread.
 SCREEN_MM = (0.6, 0.6, 0.4, 0.1)
 SELVEDGE_MARGIN_MM = 3
 LEAST_SAMPLES = 8
-_FINE_SLACKS = np.array([2.0, 0.3])
+_FINE_SLACKS = np.array([1.0, 0.3])
 
 
 class Tracker:
@@ -48,7 +48,10 @@ class Tracker:
         self._cells = tuple(max(round(side / max(CELL_MM / pixel_mm, 3)), 3) for side in self.period)
         self.cell = (self.period[0] / self._cells[0], self.period[1] / self._cells[1])
         self._lay_lattice()
-        self._version = -1
+        self._version, self._shows_travel = -1, job.shows_travel
+        x, y = (node_places(job.mount.shape, pixel_mm).reshape(-1, 2) / job.mount.shape[1]).T
+        terms = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y])
+        self._broad_part = (terms @ np.linalg.pinv(terms)).astype(np.float32)
         self.redraw_coarse()
 
     def mask(self, masks_mm: tuple[tuple[float, float], ...]) -> None:
@@ -86,18 +89,14 @@ class Tracker:
             start = -round(expected_top / self.cell[1]) % self._cells[1]
             along += least * self._far_along[start : start + self._cells[1]]
         row = int(along.argmin())
-        off_centre = (
-            np.minimum(np.abs(np.arange(-reach, reach + 1)) * 0.01, 0.1) + np.abs(np.arange(-reach, reach + 1)) * 1e-4
-        )
-        column = int((costs[:, row] + least * off_centre).argmin())
+        column = int((costs[:, row] + least * self._far_across[reach]).argmin())
         best, rows = int(costs[column, row]), self._cells[1]
         across = _vertex(int(costs[max(column - 1, 0), row]), best, int(costs[min(column + 1, 2 * reach), row]))
         down = _vertex(int(costs[column, row - 1]), best, int(costs[column, (row + 1) % rows]))
-        return (
-            self._near_mount((first + column + across) * self.cell[0]),
-            (row + down) * self.cell[1],
-            best / max(len(colours), 1),
+        top = (
+            (row + down) * self.cell[1] if self._shows_travel or expected_top is None else expected_top % self.period[1]
         )
+        return self._near_mount((first + column + across) * self.cell[0]), top, best / max(len(colours), 1)
 
     def expected_colours(self, left: float, top: float) -> np.ndarray:
         """What `glance` should give at this place."""
@@ -119,14 +118,21 @@ class Tracker:
         search = self._search(view, self._step)
         if search.met < 0.7 * search.tried:  # the cloth may have skewed further than one search reaches
             first_try = self.field.copy()
-            self._search(view, 2 * self._step)
-            self._search(view, 2 * self._step)
+            first_prior = self._prior.copy()
+            for step in (3, 2, 1):
+                self._search(view, step * self._step)
+                self._adopt_shape()
             wider = self._search(view, self._step)
             if wider.met > search.met:
                 search = wider
             else:
-                self.field[:] = first_try
+                self.field[:], self._prior[:] = first_try, first_prior
+        self._adopt_shape()
         return self._search(view, 1) if self._step > 1 else search
+
+    def _adopt_shape(self) -> None:
+        """Skew and bow can be large, so they go into the prior; only ripple is held to be small."""
+        self._prior += (self._broad_part @ (self.field - self._prior).reshape(-1, 2)).reshape(self._prior.shape)
 
     def fit_finely(self, view: View) -> Register:
         self._refresh()
@@ -202,6 +208,8 @@ class Tracker:
         inside = ((points >= 0) & (points <= (columns - 2, rows - 2))).all(1)
         self._lattice, self._lattice_cells = Lattice(points[inside], self.mount.shape), cells[inside].astype(np.intc)
         self._open_points = np.ones(inside.sum(), bool)
+        aside = {reach: np.abs(np.arange(-reach, reach + 1)) for reach in (WANDER_CELLS, self._cells[0] // 2 + 1)}
+        self._far_across = {reach: np.minimum(cells * 0.01, 0.1) + cells * 1e-4 for reach, cells in aside.items()}
         steps = np.arange(2 * self._cells[1]) % self._cells[1]
         far = np.minimum(steps, self._cells[1] - steps) * self.cell[1] / rows
         self._far_along = (np.minimum(far, 0.15) + 0.02 * far).astype(np.float32)

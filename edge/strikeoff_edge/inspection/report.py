@@ -8,13 +8,12 @@ from strikeoff_firmware.diagnosis.diagnose import Diagnosis
 
 Event = dict[str, Any]
 
-# A unit runs for weeks and sends its events on, so its own list keeps only the latest.
-MOST_LISTED = 10_000
 SET_UP_WITHIN_SHARE = 1 / 3
 
 
 class Report:
-    def __init__(self) -> None:
+    def __init__(self, most_listed: int) -> None:
+        self._most_listed = most_listed
         self._lists: dict[str, dict[Any, Event]] = {"defects": {}, "uninspected": {}, "notices": {}, "bands": {}}
         self._count = self._left_out = 0
 
@@ -28,7 +27,7 @@ class Report:
             elif event["type"] != "notice" or event["state"] == "raised":
                 facts = {key: value for key, value in event.items() if key not in ("type", "picture", "profile")}
                 kept[event.get("id", self._count)] = facts
-            if len(kept) > MOST_LISTED:
+            if len(kept) > self._most_listed:
                 del kept[next(iter(kept))]
                 self._left_out += 1
         return events

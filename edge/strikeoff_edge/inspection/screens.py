@@ -5,7 +5,7 @@ from math import hypot, sqrt
 
 import numpy as np
 
-from strikeoff_edge.inspection.examine import examine
+from strikeoff_edge.inspection.examine import Verdict, examine
 from strikeoff_edge.inspection.ink import Ink
 from strikeoff_edge.inspection.levels import GAMMA, raised
 from strikeoff_edge.inspection.offsets import Offsets
@@ -20,7 +20,8 @@ REDRAW_FROM_PIXELS = 0.45
 COARSE_REDRAW_MM = 1.5
 EXAMINED_AT_ONCE = 3
 LONGEST_REST_FRAMES = 6
-TOLERATE_FROM_DELTA_E = 2.5
+TOLERATE_FROM_DELTA_E = 2.3
+SOME_PASTE = 0.35
 
 
 class ScreenWatch:
@@ -52,7 +53,7 @@ class ScreenWatch:
         self.sums: list[list[float]] = []
         self._usual_strain = job.norms.strain.tolist()
         self._rest, self._fruitless = [0] * count, [0] * count
-        self._tolerated: list[tuple[str, list[float]] | None] = [None] * count
+        self._tolerated: list[tuple[str, tuple[float, ...]] | None] = [None] * count
         self._wanted: list[str | None] = [None] * count
         self._astray = [False] * count
 
@@ -65,7 +66,9 @@ class ScreenWatch:
             self._tracker.fit_roughly(view, left, top)
             self.read(view)
             suspects = self._suspects(self._register)
-        self.restless = {screen for screen in suspects if not self._tolerated[screen]} | self.redrawn
+        self.restless = {
+            screen for screen in suspects if not self._tolerated[screen] and self._fruitless[screen] < 3
+        } | self.redrawn
         self.repasted = set()
         self._update(self._register)
         self.moved, self.redrawn = self.redrawn, set()
@@ -148,7 +151,7 @@ class ScreenWatch:
         for start in range(0, len(suspects), EXAMINED_AT_ONCE):
             verdicts = []
             for screen in suspects[start : start + EXAMINED_AT_ONCE]:
-                if verdict := examine(view, self.reference, screen):
+                if verdict := self._verdict(view, screen):
                     verdicts.append((verdict.gain, screen, verdict.stencil))
                     if verdict.gain > 400:
                         break
@@ -160,6 +163,16 @@ class ScreenWatch:
             self._fruitless[screen] += 1
             self._rest[screen] = 1 + min(max(self._fruitless[screen] - 2, 0), LONGEST_REST_FRAMES)
         return False
+
+    def _verdict(self, view: View, screen: int) -> Verdict | None:
+        """A screen that prints in patches is not missing, however much of it is."""
+        now, verdict, sums = self.reference.stencils[screen], examine(view, self.reference, screen), self.sums[screen]
+        if sums[0] < LEAST_SAMPLES:
+            return verdict
+        printing = sums[4] / sums[0] + (not now.missing)
+        if verdict is None and now.missing and printing > SOME_PASTE:
+            return Verdict(Stencil(), 0)
+        return None if verdict and verdict.stencil.missing and printing > SOME_PASTE else verdict
 
     def _update(self, register: Register) -> None:
         stencils = self.reference.stencils
@@ -187,10 +200,12 @@ class ScreenWatch:
     def _tolerate(self, screen: int) -> None:
         """Widens the envelope for a colour that is wrong all over, once two frames agree on it."""
         ink, held = self.inks[screen], self._tolerated[screen]
-        if not ink.measured:
+        if not ink.measured or not (
+            held or ink.texture or self._wanted[screen] or ink.rough_difference > TOLERATE_FROM_DELTA_E
+        ):
             return
         wanted = ink.texture or (
-            "off_shade" if ink.rough_difference() > TOLERATE_FROM_DELTA_E * (0.6 if held else 1) else None
+            "off_shade" if ink.rough_difference > TOLERATE_FROM_DELTA_E * (0.6 if held else 1) else None
         )
         steady, self._wanted[screen] = wanted == self._wanted[screen], wanted
         drifted = (

@@ -16,8 +16,9 @@ LEAST_SHARED_SAMPLES = 25
 class Odometer:
     """Lengths are exemplar pixels. `top` is the distance of the latest frame's top from the first one's."""
 
-    def __init__(self, repeat: int, frame_rows: int, usual_advance: float, pixel_mm: float) -> None:
+    def __init__(self, repeat: int, frame_rows: int, usual_advance: float, pixel_mm: float, shows_travel: bool) -> None:
         self._repeat, self._rows, self._pixel_mm = repeat, frame_rows, pixel_mm
+        self._shows_travel = shows_travel
         self.top, self.advance = 0.0, usual_advance
         self.speed: float | None = None  # pixels a second
         self.sure = True  # of the count of repeats since the last inspected frame
@@ -59,7 +60,7 @@ class Odometer:
 
     def is_plain(self, top: float, cell: float) -> bool:
         """Whether this distance can be believed without a look at the weave."""
-        if self._measured or self._phase is None:
+        if self._measured or self._phase is None or not self._shows_travel:
             return True
         reckoned, moved = self.top - self.found_top, top - self.found_top
         may_have_stopped = moved > 2 * cell and (moved + 2 * cell) % self._repeat < 4 * cell
@@ -69,7 +70,7 @@ class Odometer:
     def by_weave(self, row: float, sampler: Sampler) -> float:
         """The distance at which this frame shares its weave with the last inspected one, or else the likeliest."""
         top = self.nearest(row)
-        if self._weave is None:
+        if self._weave is None or not self._shows_travel:
             return top
         last_top = self._weave[0]
         first = last_top + (top - last_top + self._rows) % self._repeat - self._rows

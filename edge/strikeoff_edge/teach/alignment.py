@@ -19,7 +19,8 @@ SURE_FIT = 0.9
 MOST_OFFSET_MM = 12
 MOST_POINTS = 9000
 FULL_COVER_SCATTER = 0.13
-USUAL_WHITE = 215
+# Level plus pedestal of bleached cotton, well exposed.
+USUAL_WHITE = np.log([227, 224, 217])
 _TRIES = sorted(product((1, 0.978, 1.022), (0, -1.8, 1.8)), key=lambda pair: (pair[0] != 1) + (pair[1] != 0))
 _TURNS = [np.diag(signs)[:, ::order] for order in (1, -1) for signs in ((1, 1), (-1, 1), (-1, -1), (1, -1))]
 
@@ -109,7 +110,7 @@ def _whitened(alignment: Alignment) -> Alignment:
     """Where the pastes cover all the cloth, its own colour cannot be seen: take it as white, and lighter than any of them."""
     assert alignment.densities is not None
     solids = alignment.densities[0] + alignment.densities[1:]
-    cloth = np.full(3, max(solids.max() + 0.03, np.log(USUAL_WHITE)))
+    cloth = USUAL_WHITE + max((solids - USUAL_WHITE).max() + 0.02, 0)
     return replace(alignment, densities=np.vstack([cloth, solids - cloth]))
 
 

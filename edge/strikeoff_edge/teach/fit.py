@@ -29,6 +29,7 @@ _SHARED = np.array(
     ]
 )
 _NEIGHBOURS = np.array([(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)])
+LEAST_BARE_SHARE = 0.004
 _STEP = 0.004
 
 
@@ -99,6 +100,7 @@ class Evidence:
                 np.array([cover, _spread(cover, job.mm_per_pixel)]), around
             )
         self.on_edge = np.ptp(self.soft.reshape(len(covers), -1, 9), axis=2).max(0) > 0.1
+        self.bare_share = float((self.sharp.reshape(len(covers), -1, 9).sum(0).max(1) < 0.3).mean())
         self._landed = lru_cache(2 * len(covers))(self._land)
 
     def _land(self, screen: int, spread: float, curve: float) -> np.ndarray:
@@ -115,11 +117,16 @@ class Evidence:
 
 
 def fit_pastes(evidence: Evidence, start: Pastes, weave: float, rounds: int) -> Pastes:
+    """Where no bare cloth shows, its colour stays as it was guessed: edges alone would lead it astray."""
     screens = len(start.dyes)
     usual = replace(start, curves=np.zeros(screens), shared=_SHARED[:, 0]).pack()
     doubt, low, high = (
         Pastes(np.full(3, cloth), np.full((screens, 3), dye), np.full(screens, curve), _SHARED[:, column]).pack()
-        for cloth, dye, curve, column in ((0.1, 2.0, 0.3, 1), (-9.0, -9.0, -1.2, 2), (1.0, 3.0, 1.2, 3))
+        for cloth, dye, curve, column in (
+            (0.3 if evidence.bare_share > LEAST_BARE_SHARE else 0.0005, 2.0, 0.3, 1),
+            (-9.0, -9.0, -1.2, 2),
+            (1.0, 3.0, 1.2, 3),
+        )
     )
     lightness = np.full((3, 3), 1 / 3)
     whiten = (lightness / (1.7 * weave) + (np.eye(3) - lightness) / 0.02).astype(np.float32)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from strikeoff_edge.inspection.blots import BlotFinder
 from strikeoff_edge.inspection.examine import covers_at
 from strikeoff_edge.inspection.grain import Grain, learn_grain
 from strikeoff_edge.inspection.levels import raised
-from strikeoff_edge.inspection.marks import MarkFinder
 from strikeoff_edge.inspection.specks import learn_bars
 from strikeoff_edge.job import Norms
 from strikeoff_edge.mount import Mount
@@ -20,7 +20,9 @@ from strikeoff_kernels.view import LEVEL_PEDESTAL
 PIXELS = 120_000
 # The envelope leaves out this share of sound pixels on each side, within these multiples of the scatter.
 FLAGGED_SHARE, SIGMAS_BETWEEN = 6e-4, (2.6, 4.4)
+FLAT_LEVELS, GENTLE_LEVELS = 6, 22
 SELVEDGE_FROM_MM = 4
+_CROSS = ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1))
 
 
 def seen_pixels(found: Survey, count: int = PIXELS) -> tuple[np.ndarray, np.ndarray]:
@@ -38,9 +40,16 @@ def learn_colours(found: Survey, palette: np.ndarray) -> tuple[Grain, tuple[floa
     reference = found.reference
     points, levels = seen_pixels(found)
     x, y = (points % reference.job.period).T
-    flat = (reference.envelope.low[y, x] & 1).all(1)
-    flat = flat if flat.sum() > 1000 else np.ones_like(flat)
+    around = [
+        reference.expected[(y + b) % len(reference.expected), (x + a) % reference.job.period[0]] for a, b in _CROSS
+    ]
+    contrast = np.ptp(around, axis=0).max(1)
+    flat, gentle = (contrast <= max(limit, np.percentile(contrast, 5)) for limit in (FLAT_LEVELS, GENTLE_LEVELS))
     grain = learn_grain(palette, reference.expected[y[flat], x[flat]], levels[flat])
+    # An overprint in small shapes has no flat pixels, and is just what the model gets most wrong.
+    grain = replace(
+        grain, leftover=learn_grain(palette, reference.expected[y[gentle], x[gentle]], levels[gentle]).leftover
+    )
     indices = palettize(np.clip(levels + 0.5, 0, 255).astype(np.uint8), grain.table)
     entry = palettize(reference.expected[y[flat], x[flat]], grain.table)
     strays = (levels[flat] - reference.expected[y[flat], x[flat]] - grain.leftover[entry]) / grain.sigma[entry]
@@ -70,7 +79,7 @@ def learn_norms(found: Survey) -> Norms:
 
 def _speck_bars(found: Survey) -> np.ndarray:
     reference = found.reference
-    finder = MarkFinder(reference)
+    finder = BlotFinder(reference)
     views = [sighting.view for sighting in found.sightings]
     measures = [finder.appraiser.measures(view, reference.expected, finder.scan(view)) for view in views]
     return learn_bars(measures, reference.weave)

@@ -52,7 +52,7 @@ def survey(job: Job, frames: Sequence[np.ndarray], offsets: np.ndarray) -> Surve
     watch = ScreenWatch(tracker)
     lock, odometer = (
         Lock(tracker, watch),
-        Odometer(job.period[1], job.mount.shape[0], job.mount.advance, job.mm_per_pixel),
+        Odometer(job.period[1], job.mount.shape[0], job.mount.advance, job.mm_per_pixel, job.shows_travel),
     )
     for screen, (across, along) in enumerate(offsets.tolist()):
         if np.hypot(across, along) > 0.5:

@@ -41,7 +41,7 @@ class Diagnosis:
         self._job, self._turn, self._ask_witness = job, job["circumference_um"], ask_witness
         self.journal = Journal(Adviser(job["names"], job["from_cad"], settings))
         self.judges = [ScreenJudge(screen + 1, self.journal, self._turn) for screen in range(len(job["names"]))]
-        self.marks = Marks(self.journal, self._turn, job["repeat_um"])
+        self.marks = Marks(self.journal, self._turn, job["repeat_um"], job.get("slack_um", 0))
         self._cloth = Lasting(self.journal, self._turn)
         self._to_um: "int | None" = None
         self._lost_um = 0
@@ -52,7 +52,10 @@ class Diagnosis:
         priors, weights = list(self._job["priors"]), settings.get("priors")
         if weights:
             stations = [adviser.station(screen + 1) or 0 for screen in range(len(priors))]
-            priors = [weights[station - 1] if 0 < station <= len(weights) else min(weights) for station in stations]
+            priors = [
+                weights[station - 1] if 0 < station <= len(weights) else sum(weights) / len(weights)
+                for station in stations
+            ]
         self._limits: "Record" = {"priors": priors, "delta_e": settings["delta_e"]}
         for key, name in (
             ("misfit_um", "misfit_mm"),
@@ -88,8 +91,19 @@ class Diagnosis:
                     self._turning_point(episode, evidence)
         self._judge_cloth(evidence, span)
         faulty = [judge.screen - 1 for judge in self.judges if wrong_job or not judge.paste.quiet]
+        self.marks.gapped = [screen for screen in faulty if readings[screen].get("state") == "scabby"]
         clouded = [screen for screen in faulty if readings[screen].get("state") == "mottled"]
-        self.marks.feed(dict(evidence, repasted=evidence["repasted"] + clouded), faulty, self._limits)
+        self.marks.at_fault = [
+            judge.screen - 1 for judge in self.judges if not (judge.paste.quiet and judge.geometry.quiet)
+        ]
+        faulty += [screen for screen in self.marks.at_fault if readings[screen].get("state") == "smear"]
+        # Cloth that is pulled out of shape leaves slivers along its edges.
+        marks = [
+            mark
+            for mark in evidence["marks"]
+            if self._cloth.quiet or (mark.get("solid") and not mark["mild"] and not mark["near"])
+        ]
+        self.marks.feed(dict(evidence, marks=marks, repasted=evidence["repasted"] + clouded), faulty, self._limits)
         return self.journal.take()
 
     def lost(self, at_um: int, length_um: int) -> "list[Record]":

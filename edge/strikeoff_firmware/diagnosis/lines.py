@@ -18,7 +18,8 @@ SPOTS_MAKE_A_LINE = 3
 LEAST_LENGTH_UM = 6000
 # How much worse, for each pixel, one screen's absence may fit than that of all of them.
 ONE_SCREEN_SLACK = 0.6
-GLUE_BELOW_DEPTH = 0.62
+# Glue only weakens the print, and over a width that no nick in a squeegee has.
+GLUE_BELOW_DEPTH, GLUE_FROM_UM = 0.85, 7000
 
 
 class Line:
@@ -45,7 +46,11 @@ class Line:
     def holds(self, mark: "Mark") -> bool:
         wander = min(int(WANDER_SHARE * abs(mark["at_um"] - self.end_um)), MOST_WANDER_UM)
         fixed = self.episode is not None and self.episode.facts["kind"] == "streak"
-        reach = SAME_COLUMN_UM + max(mark["width_um"], self.best["width_um"]) // 2 + (0 if fixed else wander)
+        reach = (
+            SAME_COLUMN_UM
+            + max(mark["width_um"], self.best["width_um"]) * (4 if self.best["width_um"] > GLUE_FROM_UM else 2) // 4
+            + (0 if fixed else wander)
+        )
         return bool(mark["pale"] and abs(mark["across_um"] - self.across_um) < reach)
 
 
@@ -66,8 +71,8 @@ class Lines:
                 return False
             self.lines.append(line)
             for spot in self._spots.withdraw(lambda spot: line.holds(spot.best)):
-                if spot.best["strong"] or spot.hits > 1:
-                    line.take(spot.first)
+                if spot.scored and (spot.best["strong"] or spot.hits > 1):
+                    line.take(dict(spot.best, at_um=spot.first["at_um"]))
         line.take(mark)
         self._judge(line, priors, False)
         return True
@@ -108,7 +113,8 @@ class Lines:
 
     def _judge(self, line: Line, priors: "list[float]", over: bool) -> None:
         """A line in one screen is only called a streak once it has outlasted a revolution, and a scrimp once it has not."""
-        one_screen = max(line.lack) > line.bare - ONE_SCREEN_SLACK
+        glue = line.depth < GLUE_BELOW_DEPTH and line.best["width_um"] > GLUE_FROM_UM
+        one_screen = not glue and max(line.lack) > line.bare - ONE_SCREEN_SLACK
         lasted = line.end_um - line.start_um > 0.95 * self._turn
         if one_screen and not (lasted or over):
             return
@@ -131,7 +137,7 @@ class Lines:
             reason = "A pale line runs along the web through " + (
                 "the print, once" if one_screen else "several colours"
             )
-            kind = "glue" if line.depth < GLUE_BELOW_DEPTH and line.best["width_um"] > 4000 else "scrimp"
+            kind = "glue" if glue else "scrimp"
             verdict = {"kind": kind, "screen": None, "confidence": 0.9 if one_screen else 0.97}
         episode.facts.update(dict(verdict, hypotheses=hypotheses, reasons=[reason], count=line.count))
         self._journal.report(episode)

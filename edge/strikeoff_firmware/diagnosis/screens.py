@@ -14,7 +14,7 @@ RAISE_SHARE, CLEAR_SHARE, DRIFT_SHARE = 0.87, 0.6, 0.55
 DRIFT_FRAMES = 4
 STEADY_UM = 80
 # CIEDE2000 discounts a change of chroma in a strong colour up to fourfold, which buyers of solid shades do not.
-CHROMA_ALSO_FROM_SHARE = 0.45
+CIE_1976_SHARE, CHROMA_ALSO_FROM_SHARE = 0.88, 0.38
 
 _REASONS = {
     "misfit": "Its edges lie away from the other screens' on both sides of its shapes",
@@ -44,6 +44,13 @@ class ScreenJudge:
         if offset is None:
             return None
         across, along, diagonal = offset
+        if (
+            self.geometry.quiet
+            and not self._drift_frames
+            and abs(across) + abs(along) + abs(diagonal) < DRIFT_SHARE * limit_um
+        ):
+            self._last_offset = offset
+            return None
         size = (
             sqrt(across * across + (abs(along) + max(abs(diagonal) - reading["diagonal_doubt_um"], 0) / 2) ** 2)
             / limit_um
@@ -68,7 +75,8 @@ class ScreenJudge:
             return False
         limit *= CLEAR_SHARE if self.paste.episode else RAISE_SHARE
         return bool(
-            difference >= limit or (reading["delta_e_76"] >= limit and difference >= CHROMA_ALSO_FROM_SHARE * limit)
+            difference >= limit
+            or (reading["delta_e_76"] >= CIE_1976_SHARE * limit and difference >= CHROMA_ALSO_FROM_SHARE * limit)
         )
 
     def judge_paste(self, reading: "dict[str, Any]", span: "tuple[int, int, int]", off_shade: bool) -> "Episode | None":

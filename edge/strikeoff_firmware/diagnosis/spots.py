@@ -49,18 +49,20 @@ class Spot:
         self.first = self.best = mark
         self.last_um, self.due_um = mark["at_um"], mark["at_um"] + circumference_um
         self.hits, self.misses, self.odds, self.size_um = 0, 0, 0.0, 0
-        self.sums = {key: [0.0] * len(mark[key]) for key in ("extra", "lack", "colour")}
+        self.sums: "dict[str, list[float]]" = {}
+        self.scored = 0
         self.recurring = self.phase_in_doubt = False
         self.episode: "Episode | None" = None
 
 
 class Spots:
-    def __init__(self, journal: Journal, circumference_um: int, repeat_um: int) -> None:
-        self._journal, self._turn, self._repeat = journal, circumference_um, repeat_um
+    def __init__(self, journal: Journal, circumference_um: int, repeat_um: int, slack_um: int) -> None:
+        """`slack_um` is how far distance may be out over one revolution."""
+        self._journal, self._turn, self._repeat, self._slack = journal, circumference_um, repeat_um, slack_um
         self.spots: "list[Spot]" = []
 
     def add(self, mark: "Mark", limits: "dict[str, Any]") -> None:
-        spot = self._recurrence(mark)
+        spot = self.recurrence(mark)
         if spot is None:
             spot = Spot(mark, self._turn)
             self._make_room()
@@ -69,10 +71,15 @@ class Spots:
         spot.last_um, spot.due_um = mark["at_um"], mark["at_um"] + self._turn
         spot.odds = min(spot.odds + (STRONG_HIT if mark["strong"] else FAINT_HIT), 2 * CONFIRM_AT)
         spot.size_um = max(spot.size_um, mark["size_um"])
-        spot.best = max(spot.best, mark, key=lambda each: (each["strong"], each["size_um"]))
-        for key, sums in spot.sums.items():
-            spot.sums[key] = [total + value for total, value in zip(sums, mark[key])]
-        fits = max(max(spot.sums["extra"]), max(spot.sums["lack"])) > SCREEN_FITS_ABOVE * spot.hits
+        spot.best = max(spot.best, mark, key=lambda each: ("lack" in each, each["strong"], each["size_um"]))
+        if "lack" not in mark:
+            return
+        spot.scored += 1
+        for key in ("extra", "lack", "colour"):
+            spot.sums[key] = [
+                total + value for total, value in zip(spot.sums.get(key) or [0.0] * len(mark[key]), mark[key])
+            ]
+        fits = max(max(spot.sums["extra"]), max(spot.sums["lack"])) > SCREEN_FITS_ABOVE * spot.scored
         believed = spot.best["strong"] or (
             fits and spot.best["width_um"] >= LEAST_FAINT_UM and spot.best["length_um"] >= LEAST_FAINT_UM
         )
@@ -89,8 +96,8 @@ class Spots:
         """Every mark on the inspected cloth between these distances has been added."""
         for spot in list(self.spots):
             spot.phase_in_doubt = spot.phase_in_doubt or not sure
-            while spot.due_um + SAME_PLACE_UM < to_um and spot in self.spots:
-                if spot.due_um > from_um:
+            while spot.due_um + SAME_PLACE_UM + self._slack < to_um and spot in self.spots:
+                if spot.due_um + SAME_PLACE_UM + self._slack > from_um:
                     self._missed(spot)
                 spot.due_um += self._turn
 
@@ -114,13 +121,14 @@ class Spots:
                 spot.episode.end_um = at_um
             self._remove(spot, "closed" if spot.recurring else "cleared")
 
-    def _recurrence(self, mark: "Mark") -> "Spot | None":
+    def recurrence(self, mark: "Mark") -> "Spot | None":
         for spot in self.spots:
             reach = SAME_PLACE_UM + min(spot.size_um, mark["size_um"]) // 3
             period = self._repeat if spot.phase_in_doubt else self._turn
             apart = mark["at_um"] - spot.last_um
-            near = abs(mark["across_um"] - spot.best["across_um"]) < reach and (apart + reach) % period < 2 * reach
-            if near and apart > reach and mark["pale"] == spot.best["pale"]:
+            along = reach + self._slack
+            near = abs(mark["across_um"] - spot.best["across_um"]) < reach and (apart + along) % period < 2 * along
+            if near and apart > along and mark["pale"] == spot.best["pale"]:
                 return spot
         return None
 
@@ -139,7 +147,7 @@ class Spots:
         if spot.episode is None:
             spot.episode = self._journal.begin(spot.first["at_um"])
             spot.episode.picture = spot.best.get("picture")
-        episode, share = spot.episode, min(spot.hits, MOST_INDEPENDENT) / spot.hits
+        episode, share = spot.episode, min(spot.scored, MOST_INDEPENDENT) / spot.scored
         extra, lack, colour = ([share * total for total in spot.sums[key]] for key in ("extra", "lack", "colour"))
         screen, is_extra, sureness, hypotheses = weigh(extra, lack, priors)
         hypotheses["published"] = rounded(posterior(colour, priors))

@@ -1,0 +1,92 @@
+"""Finds what lies outside the envelope and stands out from the cloth's own specks."""
+
+from math import inf
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from strikeoff_edge.inspection.reference import Reference
+from strikeoff_edge.inspection.seams import seam_pixels
+from strikeoff_edge.inspection.specks import Appraiser
+from strikeoff_kernels.envelope import HEADROOM
+from strikeoff_kernels.scan import Scan, Scanner
+from strikeoff_kernels.view import View
+
+# Of pale ones and of dark ones each, so that a storm of one kind does not hide the other.
+MOST_BLOTS = 7
+MOST_PIECES = 20
+JOIN_MM = 1.7
+# A piece may be this share of a faint mark in each measure, since several may make one.
+_PIECE_SHARES = np.array([0.6, 0.8, 0.8, 1, 1], np.float32)
+
+
+class Blot(NamedTuple):
+    pixels: np.ndarray  # rows of x, y, excess
+    strength: float  # 1 or more for a strong mark, and infinite for a seam
+    pale: bool
+    crowded: bool  # the frame has more marks than are kept
+
+
+class BlotFinder:
+    def __init__(self, reference: Reference, threads: int = 1) -> None:
+        job, self._reference = reference.job, reference
+        self._least_mass = max(round(HEADROOM * 2.5 * float(np.median(job.grain.sigma[: len(job.grain.palette)]))), 8)
+        self._scanner = Scanner(job.mount.shape, self._least_mass // 2, threads)
+        self.appraiser = Appraiser(job.mm_per_pixel)
+        self._piece_bars = job.norms.specks[0] * _PIECE_SHARES
+
+    def scan(self, view: View) -> Scan:
+        return self._scanner.scan(view, self._reference.envelope, self._least_mass)
+
+    def blots(self, view: View, scan: Scan) -> list[Blot]:
+        if not len(scan.blobs):
+            return []
+        job, measures = self._reference.job, self.appraiser.measures(view, self._reference.expected, scan)
+        standing_out = measures >= self._piece_bars
+        if not standing_out.any():
+            return []
+        kept, flagged = np.flatnonzero(standing_out.any(1)), scan.pixels[: scan.blobs[-1, 6]]
+        sides = scan.blobs[kept, 2:4] - scan.blobs[kept, :2]
+        seam = seam_pixels(view, flagged, job.mm_per_pixel) if sides[:, 0].sum() > view.columns / 8 else None
+        if seam is not None:
+            kept, sides = kept[outside := ~seam[scan.blobs[kept, 5]]], sides[outside]
+        crowded, pale = scan.overflow or len(kept) > 2 * MOST_PIECES, measures[kept, 1] > measures[kept, 0]
+        if len(kept) > MOST_PIECES:  # the thickest are likeliest to be more than the slivers of a screen that moved
+            order = np.argsort(-(measures[kept] / job.norms.specks[1]).max(1) / sides.max(1))
+            kept = np.concatenate([kept[order[pale[order] == side][:MOST_PIECES]] for side in (False, True)])
+        pieces = [blob + each for blob, each in zip(scan.blobs[kept].tolist(), measures[kept].tolist(), strict=True)]
+        found = [
+            blot
+            for group in _joined(pieces, JOIN_MM / job.mm_per_pixel)
+            if (blot := self._weigh(group, flagged, crowded))
+        ]
+        found.sort(key=lambda blot: -blot.strength)
+        found = [blot for side in (False, True) for blot in [each for each in found if each.pale == side][:MOST_BLOTS]]
+        return found if seam is None else [*found, Blot(flagged[seam], inf, False, crowded)]
+
+    def _weigh(self, group: list[list[Any]], flagged: np.ndarray, crowded: bool) -> Blot | None:
+        dark, pale, chroma, peak, disc = list(zip(*group, strict=True))[7:]
+        measures = (sum(dark), sum(pale), sum(chroma), max(peak), max(disc))
+        faint, strong = (
+            max(map(float.__truediv__, measures, bars)) for bars in self._reference.job.norms.specks.tolist()
+        )
+        if faint < 1:
+            return None
+        return Blot(
+            np.concatenate([flagged[blob[5] : blob[6]] for blob in group]), strong, measures[1] > measures[0], crowded
+        )
+
+
+def _joined(blobs: list[list[Any]], gap: float) -> list[list[list[Any]]]:
+    """Groups blobs whose boxes nearly touch: the print's edges cut one blot into pieces."""
+    groups: list[list[list[Any]]] = []
+    for blob in blobs:
+        left, top, right, bottom = blob[0] - gap, blob[1] - gap, blob[2] + gap, blob[3] + gap
+        apart, joined = [], [blob]
+        for group in groups:
+            if any(left < other[2] and other[0] < right and top < other[3] and other[1] < bottom for other in group):
+                joined += group
+            else:
+                apart.append(group)
+        groups = [*apart, joined]
+    return groups
