@@ -17,9 +17,10 @@ _OPTIONS = {
     **FILTERS,
     "of": "What to rank. The default is station.",
     "by": "Rank within each of these.",
+    "find": "Words that must all be part of the number, order, customer or lot.",
     "limit": "At most this many (the latest, or the worst), or `all`.",
 }
-_METAVARS = {"since": "TIME", "until": "TIME", "screen": "N", "station": "N", "limit": "N"}
+_METAVARS = {"since": "TIME", "until": "TIME", "screen": "N", "station": "N", "limit": "N", "find": "TEXT"}
 
 
 @click.group("history")

@@ -123,7 +123,8 @@ def _listed(scope: Scope) -> tuple[str, list[Any]]:
         station="d.final_station",
         kind="d.final_kind",
     )
-    once = "" if "unit" in scope.only else " AND d.duplicate_of IS NULL"
+    # One unit's log is its own record. That of several has each fault once.
+    once = "" if len(scope.only.get("unit", ())) == 1 else " AND d.duplicate_of IS NULL"
     return f"{where} AND d.state != 'withdrawn'{once}", parameters
 
 

@@ -86,8 +86,8 @@ def _matches(scope: Scope, name: str, text: str) -> tuple[Any, ...]:
         return (whole_number(text, name, 255),)
     names = scope.names(name).items()
     exact = tuple(found for found, known in names if known == text)
-    return exact or tuple(found for found, known in names if _folded(known) == _folded(text))
+    return exact or tuple(found for found, known in names if folded(known) == folded(text))
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().casefold()

@@ -5,7 +5,7 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from strikeoff_edge.errors import InputError
-from strikeoff_host.queries import bands, costs, defects, plant, production, trends
+from strikeoff_host.queries import bands, costs, defects, plant, production, rolls, trends
 from strikeoff_host.queries.filters import FILTERS, Row, read_scope, whole_number
 
 _TIME = ("since", "until")
@@ -19,9 +19,10 @@ class Report(NamedTuple):
     filters: tuple[str, ...] = tuple(FILTERS)
     choices: Mapping[str, tuple[str, ...]] = {}
     limited: bool = True
+    texts: tuple[str, ...] = ()
 
     def parameters(self) -> tuple[str, ...]:
-        return (*self.filters, *self.choices, *(["limit"] if self.limited else []))
+        return (*self.filters, *self.choices, *self.texts, *(["limit"] if self.limited else []))
 
     def run(self, connection: Connection, typed: Mapping[str, str | None]) -> Iterable[Row]:
         """The rows for filters and options as a person typed them. Bad ones are refused before any row is read."""
@@ -32,6 +33,7 @@ class Report(NamedTuple):
         for name, choice in options.items():
             if choice not in self.choices[name]:
                 raise InputError(f"`{name}` is one of {', '.join(self.choices[name])}, not {choice!r:.40}")
+        options |= {name: given[name] for name in self.texts if name in given}
         if "limit" in given:
             options["limit"] = None if given["limit"] == "all" else whole_number(given["limit"], "limit", 10**9)
         return self.query(read_scope(connection, given), **options)
@@ -79,6 +81,13 @@ REPORTS = {
         _CLOTH,
         {},
         False,
+    ),
+    "rolls": Report(
+        "Rolls with their four-point grades, and the share of each that was inspected.",
+        rolls.rolls,
+        "id time range number order customer lot length_m points per_100_yd2 grade inspected_share held",
+        (*_TIME, "range", "job"),
+        texts=("find",),
     ),
     "bands": Report(
         "Bands found on ranges and on scanned pages.",

@@ -6,7 +6,8 @@ from typing import Any
 from sqlite_utils import Database
 
 from strikeoff_edge.errors import InputError
-from strikeoff_host.store import ledger, rows
+from strikeoff_host.queries.sightings import GROUP
+from strikeoff_host.store import ledger, rows, sightings
 from strikeoff_host.store.runs import Run
 from strikeoff_host.store.shapes import checked
 
@@ -50,10 +51,14 @@ def apply_defect(db: Database, run: Run, event: dict[str, Any], time_s: float) -
     latest.update(state=state, updated_s=time_s, detail=json.dumps(detail, separators=(",", ":")))
     known = db.execute("SELECT id FROM defects WHERE run_id = ? AND number = ?", (run.id, number)).fetchone()
     if known:
-        rows.update(db, "defects", known[0], **latest)
-        return
-    where = {"run_id": run.id, "unit_id": run.unit_id, "range_id": run.range_id, "job_id": run.job_id}
-    ledger.seal_when_full(db, rows.insert(db, "defects", number=number, time_s=time_s, **where, **latest))
+        defect_id = known[0]
+        rows.update(db, "defects", defect_id, **latest)
+    else:
+        where = {"run_id": run.id, "unit_id": run.unit_id, "range_id": run.range_id, "job_id": run.job_id}
+        defect_id = rows.insert(db, "defects", number=number, time_s=time_s, **where, **latest)
+    sightings.regroup(db, run.range_id, defect_id)
+    if not known:
+        ledger.seal_when_full(db, defect_id)
 
 
 def _station(db: Database, run_id: int, screen: int) -> int | None:
@@ -72,12 +77,12 @@ def apply_acknowledged(db: Database, run: Run, event: dict[str, Any], time_s: fl
 
 
 def acknowledge(db: Database, time_s: float, by: str, defect_id: int) -> None:
-    """The first acknowledgement stands."""
+    """The first acknowledgement stands. It is of the fault, whichever units saw it."""
     changed = db.execute(
-        """UPDATE defects
-           SET acknowledged_s = coalesce(acknowledged_s, ?), acknowledged_by = coalesce(acknowledged_by, ?)
-           WHERE id = ?""",
-        (time_s, by, defect_id),
+        f"""UPDATE defects
+            SET acknowledged_s = coalesce(acknowledged_s, ?2), acknowledged_by = coalesce(acknowledged_by, ?3)
+            WHERE id IN ({GROUP})""",
+        (defect_id, time_s, by),
     )
     if not changed.rowcount:
         raise InputError(f"There is no defect {defect_id}")
@@ -114,4 +119,5 @@ def give_verdict(
             raise InputError(f"This run has no screen {screen}")
         station = _station(db, run_id, screen) if screen else None
     said = {"kind": kind, "screen": screen, "station": station, "note": note, "s": time_s, "by": by}
-    rows.update(db, "defects", defect_id, verdict=verdict, **{f"verdict_{key}": value for key, value in said.items()})
+    for (seen_id,) in db.execute(GROUP, (defect_id,)).fetchall():
+        rows.update(db, "defects", seen_id, verdict=verdict, **{f"verdict_{key}": value for key, value in said.items()})

@@ -47,8 +47,9 @@ def _apply_uninspected(db: Database, run: Run, event: dict[str, Any], time_s: fl
 def _apply_notice(db: Database, run: Run, event: dict[str, Any], time_s: float) -> None:
     notice = checked(event, {"code": str, "screen": int, "at_mm": float, "message": str}, required=("code",))
     db.execute(
-        "UPDATE notices SET cleared_s = ? WHERE run_id = ? AND cleared_s IS NULL AND code = ? AND screen IS ?",
-        (time_s, run.id, notice["code"], notice["screen"]),
+        """UPDATE notices SET cleared_s = ?, cleared_mm = ?
+           WHERE run_id = ? AND cleared_s IS NULL AND code = ? AND screen IS ?""",
+        (time_s, notice["at_mm"], run.id, notice["code"], notice["screen"]),
     )
     if event.get("state") != "cleared":
         rows.insert(db, "notices", run_id=run.id, time_s=time_s, **notice)

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from sqlite_utils import Database
 
-from strikeoff_host.store import rows
+from strikeoff_host.store import rows, sightings
+from strikeoff_host.store.rolls import label_columns
 from strikeoff_host.store.shapes import checked
 
 PROGRESS_STEP_S = 300
@@ -16,6 +17,7 @@ UNKNOWN_JOB = "(unknown)"
 _RUN = {
     "job": str,
     "colourway": str,
+    "taught": str,
     "range": str,
     "circumference_mm": float,
     "width_mm": float,
@@ -24,7 +26,7 @@ _RUN = {
 }
 _SCREEN = {"screen": int, "station": int, "name": str, "swatch": str}
 _SETTINGS = {"at_mm": float, "settings": dict, "mount": dict, "by": str}
-_ROLL = {"at_mm": float, "roll": str, "number": str, "order": str, "customer": str, "lot": str}
+_ROLL = {"at_mm": float, "roll": str, "cause": str, "number": str, "order": str, "customer": str, "lot": str}
 
 
 class Run(NamedTuple):
@@ -52,6 +54,7 @@ def start_run(db: Database, unit: str, key: str, event: dict[str, Any], time_s: 
     described = {
         "job_id": job_id,
         "colourway_id": rows.row_id(db, "colourways", job_id=job_id, name=colourway) if colourway else None,
+        "taught": fields["taught"],
         "circumference_mm": fields["circumference_mm"],
         "width_mm": fields["width_mm"],
         "simulated": bool(fields["simulated"]),
@@ -115,12 +118,22 @@ def apply_settings(db: Database, run: Run, event: dict[str, Any], time_s: float)
 
 def apply_roll(db: Database, run: Run, event: dict[str, Any], time_s: float) -> None:
     fields = checked(event, _ROLL, required=("at_mm",))
+    labels = label_columns(_carried_over(db, run) if fields["cause"] == "seam" else fields)
     db.execute("UPDATE roll_parts SET end_mm = ? WHERE run_id = ? AND end_mm IS NULL", (fields["at_mm"], run.id))
-    labels = {key: fields[key] for key in ("number", "customer", "lot")} | {"order_number": fields["order"]}
     roll_id = _roll_of_neighbour(db, run, fields, time_s) or rows.insert(
         db, "rolls", range_id=run.range_id, key=fields["roll"], started_s=time_s, **labels
     )
     rows.insert(db, "roll_parts", roll_id=roll_id, run_id=run.id, start_mm=fields["at_mm"])
+
+
+def _carried_over(db: Database, run: Run) -> dict[str, Any]:
+    """A seam ends a roll, and not its order."""
+    found = db.query(
+        """SELECT order_number AS "order", customer, lot FROM roll_parts JOIN rolls ON rolls.id = roll_id
+           WHERE run_id = ? AND end_mm IS NULL""",
+        (run.id,),
+    )
+    return next(iter(list(found)), {})
 
 
 def _roll_of_neighbour(db: Database, run: Run, fields: dict[str, Any], time_s: float) -> int | None:
@@ -130,7 +143,7 @@ def _roll_of_neighbour(db: Database, run: Run, fields: dict[str, Any], time_s: f
     else:
         found = db.execute(
             """SELECT id FROM rolls WHERE range_id = ?1 AND started_s BETWEEN ?2 - ?3 AND ?2 + ?3
-               AND key IS NULL AND number IS ?4 AND order_number IS ?5 AND NOT EXISTS (
+               AND key IS NULL AND number IS ?4 AND (?5 IS NULL OR order_number = ?5) AND NOT EXISTS (
                    SELECT 1 FROM roll_parts JOIN runs ON runs.id = run_id WHERE roll_id = rolls.id AND unit_id = ?6
                ) ORDER BY abs(started_s - ?2) LIMIT 1""",
             (run.range_id, time_s, SAME_ROLL_S, fields["number"], fields["order"], run.unit_id),
@@ -160,4 +173,5 @@ def _close(db: Database, run_id: int, time_s: float) -> None:
     rows.update(db, "runs", run_id, ended_s=time_s)
     for table in ("defects", "band_findings"):
         db.execute(f"UPDATE {table} SET state = 'closed' WHERE run_id = ? AND state = 'open'", (run_id,))
+    sightings.hand_on(db, run_id)
     db.execute("UPDATE notices SET cleared_s = ? WHERE run_id = ? AND cleared_s IS NULL", (time_s, run_id))

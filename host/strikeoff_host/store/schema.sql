@@ -35,6 +35,13 @@ CREATE TABLE rollers (
     removed_s REAL
 ) STRICT;
 
+CREATE TABLE layouts ( -- how far each station's cloth travels to the cameras
+    range_id INTEGER PRIMARY KEY REFERENCES machines (id),
+    stations INTEGER NOT NULL,
+    pitch_mm REAL NOT NULL, -- from one station to the next
+    camera_mm REAL NOT NULL -- from the last station
+) STRICT;
+
 -- What was printed
 
 CREATE TABLE jobs (
@@ -49,6 +56,35 @@ CREATE TABLE colourways (
     UNIQUE (job_id, name)
 ) STRICT;
 
+CREATE TABLE designs ( -- one upload of separations; a job's latest is the one in use
+    id INTEGER PRIMARY KEY,
+    job_id INTEGER NOT NULL REFERENCES jobs (id),
+    folder TEXT NOT NULL, -- under designs/ in the host's state folder
+    plan TEXT NOT NULL, -- JSON: the keys of a job file, its screens, and the repeat's size
+    time_s REAL NOT NULL,
+    added_by TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE standards ( -- a print that someone approved; never pruned
+    id INTEGER PRIMARY KEY,
+    design_id INTEGER NOT NULL REFERENCES designs (id),
+    colourway_id INTEGER NOT NULL REFERENCES colourways (id),
+    range_id INTEGER NOT NULL REFERENCES machines (id),
+    folder TEXT NOT NULL, -- under standards/ in the host's state folder, until it is replaced
+    shade TEXT NOT NULL, -- JSON: for each unit, the swatches that a repeat order is held to
+    time_s REAL NOT NULL,
+    approved_by TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE taught_jobs ( -- what the host taught for one unit
+    name TEXT PRIMARY KEY, -- made from the file's content
+    unit TEXT NOT NULL,
+    standard_id INTEGER REFERENCES standards (id), -- null: good only for set-up
+    facts TEXT, -- JSON: swatches, warnings and the camera's view
+    jpeg BLOB -- shows the fit
+) STRICT;
+CREATE INDEX taught_jobs_by_standard ON taught_jobs (standard_id);
+
 CREATE TABLE runs ( -- one unit inspecting one job without a break
     id INTEGER PRIMARY KEY,
     unit_id INTEGER NOT NULL REFERENCES units (id),
@@ -56,6 +92,7 @@ CREATE TABLE runs ( -- one unit inspecting one job without a break
     range_id INTEGER NOT NULL REFERENCES machines (id), -- where the unit was at the time
     job_id INTEGER NOT NULL REFERENCES jobs (id),
     colourway_id INTEGER REFERENCES colourways (id),
+    taught TEXT, -- the name of its taught job, as in taught_jobs
     started_s REAL NOT NULL,
     seen_s REAL NOT NULL, -- its latest report of progress
     ended_s REAL,
@@ -90,6 +127,13 @@ CREATE TABLE run_settings ( -- the tolerances and masks in force from at_mm on
 ) STRICT;
 CREATE INDEX run_settings_by_run ON run_settings (run_id);
 
+CREATE TABLE corrections ( -- the latest move of each screen that an operator reported
+    run_id INTEGER NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+    screen INTEGER NOT NULL,
+    until_mm REAL NOT NULL, -- no advice is given before this
+    PRIMARY KEY (run_id, screen)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE progress ( -- a run's counters, as they last stood in each five minutes
     run_id INTEGER NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
     time_s INTEGER NOT NULL, -- the start of the five minutes
@@ -106,6 +150,9 @@ CREATE TABLE rolls (
     order_number TEXT,
     customer TEXT,
     lot TEXT,
+    words TEXT NOT NULL DEFAULT '', -- those four in lower case, for searching
+    width_mm REAL, -- of the cloth; null: the width in view
+    limit_points REAL, -- per 100 square yards; null: the usual 40
     started_s REAL NOT NULL,
     held INTEGER NOT NULL DEFAULT 0, -- keeps its pictures from retention
     UNIQUE (range_id, key)
@@ -171,6 +218,7 @@ CREATE TABLE defects ( -- one row for each episode, in its latest state
 ) STRICT;
 CREATE INDEX defects_by_time ON defects (time_s, id, range_id, unit_id, job_id, final_screen, final_station, final_kind);
 CREATE INDEX defects_open ON defects (run_id) WHERE state = 'open';
+CREATE INDEX defects_duplicates ON defects (duplicate_of) WHERE duplicate_of IS NOT NULL;
 CREATE INDEX defects_confirmed ON defects (range_id, verdict_station) WHERE verdict_station IS NOT NULL;
 
 CREATE TABLE pictures (
@@ -208,6 +256,7 @@ CREATE TABLE notices ( -- warnings that are not defects, such as a dirty lens
     code TEXT NOT NULL,
     screen INTEGER,
     at_mm REAL,
+    cleared_mm REAL,
     message TEXT
 ) STRICT;
 CREATE INDEX notices_by_run ON notices (run_id, cleared_s);

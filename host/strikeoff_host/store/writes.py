@@ -7,7 +7,7 @@ from typing import Any
 from sqlite_utils import Database
 
 from strikeoff_edge.errors import InputError
-from strikeoff_host.store import bands, defects, plant, rollers, rows, users
+from strikeoff_host.store import bands, defects, library, plant, rollers, rolls, rows, stations, users
 from strikeoff_host.store.shapes import refusals
 
 # Each takes the database, the time and who asked, and then its own arguments.
@@ -16,6 +16,10 @@ _WRITES: tuple[Callable[..., Any], ...] = (
     bands.remove_page,
     defects.acknowledge,
     defects.give_verdict,
+    library.add_design,
+    library.approve_standard,
+    library.edit_screens,
+    library.note_setup,
     plant.assign_unit,
     plant.log_work,
     plant.remove_work,
@@ -26,12 +30,16 @@ _WRITES: tuple[Callable[..., Any], ...] = (
     rollers.add_roller,
     rollers.change_roller,
     rollers.delete_roller,
+    rolls.hold_roll,
+    rolls.label_roll,
+    stations.note_correction,
+    stations.set_layout,
     users.add_user,
     users.change_user,
     users.remove_user,
 )
 _BY_NAME = {write.__name__: write for write in _WRITES}
-_NOT_AUDITED = {"by", "password_hash", "jpeg", "result"}
+_NOT_AUDITED = {"by", "password_hash", "jpeg", "result", "plan", "shade", "folder", "taught"}
 
 
 def apply_write(db: Database, name: str, arguments: dict[str, Any], time_s: float) -> Any:

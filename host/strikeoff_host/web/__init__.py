@@ -7,7 +7,7 @@ from typing import Any
 from flask import Flask
 
 from strikeoff_edge.link.address import is_loopback
-from strikeoff_host.web import context, drawing, errors, guards, links, signin, wording
+from strikeoff_host.web import context, drawing, errors, guards, links, ranges, signin, wording
 from strikeoff_host.web.pages import BLUEPRINTS
 
 # For waitress. The low watermark makes a slow download wait, instead of piling up in memory.
@@ -28,7 +28,7 @@ def create_app(db: Path, *, bind: str = "127.0.0.1", allowed_hosts: Sequence[str
     guards.check_host(app, bind, allowed_hosts)
     signin.install(app, required=not all(map(is_loopback, [bind, *allowed_hosts])))
     guards.check_posts(app)
-    for part in (context, errors, links, wording, drawing):
+    for part in (context, errors, links, ranges, wording, drawing):
         part.install(app)
     for blueprint in BLUEPRINTS:
         app.register_blueprint(blueprint)

@@ -17,15 +17,24 @@ _SCREEN = {
 }
 _HEALTH = {
     **{"state": str, "run": str, "job": str, "simulated": bool, "screens": [_SCREEN], "demo": dict},
-    **{"length_mm": float, "inspected_mm": float, "speed_m_min": float},
+    **{"length_mm": float, "inspected_mm": float, "speed_m_min": float, "width_mm": float, "colourway": str},
     "settings": {
         "misfit_mm": float,
         "delta_e": float,
         "operator_side": str,
         "advance_reversed": bool,
         "priors": [float],
+        "mode": str,
+        "recurring_spot_mm": float,
+        "single_spot_mm": float,
+        "masks_mm": [(float, float)],
     },
-    "mount": {"web_offset_mm": float},
+    "mount": {
+        **{"web_offset_mm": float, "mm_per_pixel": float},
+        **{"operator_side": str, "advance_reversed": bool, "roll_at_seam": bool},
+    },
+    "aim": {"columns": int, "focus": float, "best_focus": float, "exposure": float, "clipped": float, "advice": str},
+    "teaching": {"captured": int, "count": int},
     "alarm": {"horn": bool, "stop": bool, "silenced_s": float},
 }
 # The states in which cloth may be running past a unit that cannot judge it: what is wrong, and what to do.
@@ -34,7 +43,7 @@ _BLIND = {
     "dark": ("Too dark to inspect", "Check the lamp, and that nothing covers the lens."),
     "blurred": ("Pictures are blurred", "Clean the lens, then check focus and exposure."),
     "searching": ("Pattern not found", "Check that this is the right job, and that the print is in view."),
-    "no_job": ("No job loaded", "Load a taught job onto the unit."),
+    "no_job": ("No job loaded", "Choose a design, and start it on this range."),
 }
 
 
@@ -62,6 +71,9 @@ class Unit(NamedTuple):
     def setting(self, name: str) -> Any:
         return (self.health.get("settings") or {}).get(name)
 
+    def mounted(self, name: str) -> Any:
+        return (self.health.get("mount") or {}).get(name)
+
 
 def units_by_range(scope: Scope, snapshot: Row) -> dict[str, list[Unit]]:
     """Every unit that is expected or connected, in order across the web."""
@@ -75,7 +87,7 @@ def units_by_range(scope: Scope, snapshot: Row) -> dict[str, list[Unit]]:
         unit = Unit(name, row["id"], row["range"], link, _fresh_health(link), problems.get(link.get("link", "")))
         ranges.setdefault(unit.range, []).append(unit)
     for units in ranges.values():
-        units.sort(key=lambda unit: (unit.health.get("mount") or {}).get("web_offset_mm") or 0)
+        units.sort(key=lambda unit: unit.mounted("web_offset_mm") or 0)
     return dict(sorted(ranges.items()))
 
 

@@ -1,5 +1,22 @@
 """One blueprint for each area of the dashboard."""
 
-from strikeoff_host.web.pages import api, bands, defects, handover, health, live, maintenance, rollers, settings
+from strikeoff_host.web.pages import (
+    api,
+    bands,
+    changeovers,
+    defects,
+    handover,
+    health,
+    jobs,
+    live,
+    maintenance,
+    mount,
+    rollers,
+    rolls,
+    running,
+    settings,
+)
 
-BLUEPRINTS = [area.blueprint for area in (live, defects, bands, rollers, maintenance, handover, settings, api, health)]
+_WORKING_DAY = (live, jobs, changeovers, running, mount, rolls)
+_RECORDS = (defects, bands, rollers, maintenance, handover)
+BLUEPRINTS = [area.blueprint for area in (*_WORKING_DAY, *_RECORDS, settings, api, health)]

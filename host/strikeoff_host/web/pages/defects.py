@@ -6,7 +6,7 @@ from werkzeug import Response as Answer
 from strikeoff_edge.errors import InputError
 from strikeoff_edge.settings import Settings
 from strikeoff_host import client
-from strikeoff_host.queries import defects
+from strikeoff_host.queries import defects, sightings
 from strikeoff_host.queries.filters import Row
 from strikeoff_host.web.context import database, done, form_text, form_whole, or_404, scope, write
 from strikeoff_host.web.wording import CLOTH_KINDS, SCREEN_KINDS
@@ -27,7 +27,9 @@ def log() -> str:
 def show(defect_id: int) -> str:
     defect = or_404(defects.one_defect(scope(), defect_id))
     picture_s, tolerance_mm = defects.picture_time_s(scope(), defect_id), defect["tolerance_mm"] or Settings.misfit_mm
-    return render_template("defects/one.html", defect=defect, picture_s=picture_s, tolerance_mm=tolerance_mm)
+    seen = sightings.sightings(scope(), defect_id)
+    defect |= (defect["kind"] == "misfit" and sightings.joint_misfit(seen)) or {}
+    return render_template("defects/one.html", defect=defect, picture_s=picture_s, tolerance_mm=tolerance_mm, seen=seen)
 
 
 @blueprint.get("/<int:defect_id>/picture.jpg")
@@ -62,11 +64,12 @@ def _address(defect: Row) -> str:
 
 def _tell_unit(defect: Row) -> str:
     """Stop the horn. The record stands even if the unit cannot be told, and the operator hears which it was."""
-    if defect["state"] != "open":
-        return ""
-    command = {"command": "acknowledge", "run": defect["run"], "id": defect["number"], "by": g.person.name}
-    try:
-        client.send_command(database(), defect["unit"], command, timeout_s=3)
-    except InputError as error:
-        return f", but the unit was not told: {error}"
-    return ""
+    problems = []
+    for seen in sightings.sightings(scope(), defect["id"]):
+        command = {"command": "acknowledge", "run": seen["run"], "id": seen["number"], "by": g.person.name}
+        try:
+            if seen["state"] == "open":
+                client.send_command(database(), seen["unit"], command, timeout_s=3)
+        except InputError as error:
+            problems.append(str(error))
+    return f", but the unit was not told: {'; '.join(problems)}" if problems else ""

@@ -11,12 +11,13 @@ from strikeoff_host import client
 from strikeoff_host.queries import defects
 from strikeoff_host.web.board import read_board
 from strikeoff_host.web.context import database, done, or_404, scope
+from strikeoff_host.web.ranges import changeover_of, tell
 from strikeoff_host.web.units import port_problems, units_by_range
 
 SILENCE_S = 300
 _FRESH_S = 0.15
 _RECENT = 5
-_DEMO_FIELDS = ("action", "key")
+_DEMO_FIELDS = ("action", "key", "name")
 
 blueprint = Blueprint("live", __name__)
 blueprint.record_once(lambda state: state.app.extensions.update(boards=({}, threading.Lock())))
@@ -49,13 +50,14 @@ def _draw(range_name: str | None) -> str:
     snapshot = client.snapshot(database())
     ranges = units_by_range(scope(), snapshot)
     if range_name in ranges or (len(ranges) == 1 and not range_name):
-        shown = read_board(scope(), snapshot, ranges[range_name or next(iter(ranges))])
+        name = range_name or next(iter(ranges))
+        shown = read_board(scope(), snapshot, ranges[name], changeover_of(name))
         # A range with no defects today must not cost a search of all history several times a second.
         recent = defects.newest(shown.scope.between(time.time() - 86400, float("inf")), _RECENT)
         defect = shown.messages[0].defect
         picture_s = defects.picture_time_s(scope(), defect["id"]) if defect else None
         return render_template("live/range.html", board=shown, ranges=list(ranges), recent=recent, picture_s=picture_s)
-    boards = [read_board(scope(), snapshot, units) for units in ranges.values()]
+    boards = [read_board(scope(), snapshot, units, changeover_of(name)) for name, units in ranges.items()]
     links = {"links": snapshot["links"], "problems": port_problems(snapshot).values()}
     return render_template("live/plant.html", boards=boards, missing=range_name, **links)
 
@@ -71,9 +73,9 @@ def silence() -> Answer:
     reachable = [unit for unit in units if not unit.silent]
     if not reachable:
         raise InputError("No unit of this range is connected. Use the button on the unit")
-    for unit in reachable:
-        client.send_command(database(), unit.name, {"command": "silence", "seconds": SILENCE_S}, timeout_s=3)
-    return done(f"Horn silenced for {SILENCE_S // 60} minutes")
+    seconds = 0 if "end" in request.args else SILENCE_S
+    tell(reachable, {"command": "silence", "seconds": seconds})
+    return done(f"Horn silenced for {seconds // 60} minutes" if seconds else "The horn is on again")
 
 
 @blueprint.post("/live/demo")

@@ -15,7 +15,8 @@ function say(text, form) {
 async function send(form, button) {
   for (const input of form.querySelectorAll("[data-largest]")) {
     const largest = Number(input.dataset.largest);
-    if (input.files[0]?.size > largest) return { error: `That file is too large: the limit is ${largest >> 20} MB.` };
+    const size = [...input.files].reduce((sum, file) => sum + file.size, 0);
+    if (size > largest) return { error: `That is too large: the limit is ${largest >> 20} MB.` };
   }
   const address = button?.getAttribute("formaction") ?? form.getAttribute("action");
   const body = new FormData(form, button);

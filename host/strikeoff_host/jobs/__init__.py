@@ -1,0 +1,1 @@
+"""Designs, teaching on the host, and changing the job of a whole range."""
