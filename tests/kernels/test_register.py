@@ -154,14 +154,15 @@ def test_other_cloth_meets_few_probes_and_leaves_a_finite_field(frame):
 
 
 def test_wrong_shapes_are_refused():
-    (view, prior), registrar, stranger = start(noise(0, *SHAPE, 3)), registrar_of(), np.zeros(1, PROBE)
-    stranger["screens"] = (3, -1)
+    (view, prior), registrar, strangers = start(noise(0, *SHAPE, 3)), registrar_of(), np.zeros(2, PROBE)
+    strangers["screens"] = [(3, -1), (-1, -1)]
     for call in (
         lambda: Registrar(np.eye(23), NODES, 3, np.ones(SCREEN_TERMS)),
         lambda: Registrar(np.ones((24, 24)), NODES, 3, np.ones(SCREEN_TERMS)),
         lambda: Registrar(np.eye(24), NODES, 3, np.ones(2)),
         lambda: registrar.use(np.zeros((2, 2), np.intc), np.zeros(1, PROBE), view.frame),
-        lambda: registrar.use(np.zeros((1, 2), np.intc), stranger, view.frame),
+        lambda: registrar.use(np.zeros((1, 2), np.intc), strangers[:1], view.frame),
+        lambda: registrar.use(np.zeros((1, 2), np.intc), strangers[1:], view.frame),
         lambda: registrar.measure(view, prior[1:], SLACKS),
         lambda: registrar.search(view_of(view.frame, (PERIOD, 63), nodes=NODES), prior, 1, 10, SLACKS),
     ):

@@ -53,6 +53,10 @@ def test_light_beyond_the_encoding_is_clipped(scale, level):
     assert (drawn(covers_of(9, 9), MODEL._replace(camera=np.float32(scale * CAMERA))) == level).all()
 
 
+def test_a_model_that_is_not_a_number_draws_black():
+    assert not drawn(np.full((3, 9, 9), 255, np.uint8), MODEL._replace(opacity=np.nan)).any()
+
+
 def test_leftovers_are_added_by_palette_colour_and_saturate():
     covers, table = covers_of(20, 50), noise(1, *TABLE_SHAPE)
     leftover, bare = np.random.default_rng(2).integers(-200, 200, (256, 3)), drawn(covers)

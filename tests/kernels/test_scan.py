@@ -106,6 +106,20 @@ def test_an_overflow_is_reported_and_leaves_nothing_behind(step, most_pixels):
     assert not after.overflow and after.blobs[:, :4].tolist() == [[70, 148, 71, 149]]
 
 
+def test_a_blob_that_finds_too_little_room_is_an_overflow():
+    frame = grey(60, 60)
+    frame[:10, :10] = frame[30:50, 30:50] = 0
+    assert scan_grey(frame, least_mass=500, most_pixels=102).overflow
+
+
+def test_any_byte_but_zero_watches_a_column():
+    frame, envelope = noise(5, 20, 64, 3), envelope_of(grey(9, 9))
+    views = [view_of(frame, (9, 9), watched=np.full(64, byte, np.uint8)) for byte in (1, 255)]
+    one, other = (Scanner((20, 64)).scan(view, envelope, 1) for view in views)
+    np.testing.assert_array_equal(one.blobs, other.blobs)
+    np.testing.assert_array_equal(one.profile, other.profile)
+
+
 def test_the_profile_shows_a_faint_band_at_its_exemplar_row():
     frame = grey(50, 100)
     frame[20] -= 4

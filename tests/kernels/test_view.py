@@ -56,6 +56,12 @@ def test_every_repeat_of_a_site_in_view_is_visited_once(period, shift):
     assert sorted(visits[:count].tolist()) == wanted
 
 
+@pytest.mark.parametrize("shift", [np.inf, -np.inf, np.nan, 3e9])
+def test_a_field_that_has_diverged_shows_no_site(shift):
+    view = view_of(noise(0, *SHAPE, 3), (9, 9), shift)
+    assert view.visit(np.zeros((1, 2), np.intc), 0, np.zeros((10, 3), np.intc)) == 0
+
+
 def test_visits_stop_at_the_end_of_their_array():
     memory = np.full((11, 3), -1, np.intc)
     assert view_of(noise(0, *SHAPE, 3), (2, 2)).visit(np.zeros((1, 2), np.intc), 0, memory[:10]) == 10
