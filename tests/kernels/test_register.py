@@ -64,16 +64,16 @@ def edge_probes(butted_first):
                     yield probe_at(site, along_web, screen, side, 3 - screen if butted else -1)
 
 
-def registrar_of(butted_first=1):
+def registrar_of(butted_first=1, nodes=NODES):
     sites, probes = zip(*sorted(edge_probes(butted_first), key=lambda pair: pair[0][1]), strict=True)
-    registrar = Registrar(0.01 * np.eye(2 * NODES[0] * NODES[1]), NODES, 3, np.full(SCREEN_TERMS, 0.1))
+    registrar = Registrar(0.01 * np.eye(2 * nodes[0] * nodes[1]), nodes, 3, np.full(SCREEN_TERMS, 0.1))
     exemplar = np.round(printed(*np.indices((PERIOD, PERIOD))[::-1])).astype(np.uint8)
     registrar.use(np.intc(sites), np.array(probes), exemplar)
     return registrar
 
 
-def bent(seed, by):
-    return CORNER + np.random.default_rng(seed).uniform(-by, by, (*NODES, 2))
+def bent(seed, by, nodes=NODES):
+    return CORNER + np.random.default_rng(seed).uniform(-by, by, (*nodes, 2))
 
 
 def frame_of(field, errors=IN_REGISTER, lamp=1):
@@ -83,8 +83,8 @@ def frame_of(field, errors=IN_REGISTER, lamp=1):
     return np.round((level + LEVEL_PEDESTAL) * lamp - LEVEL_PEDESTAL).astype(np.uint8)
 
 
-def start(frame, field=CORNER, **options):
-    view = view_of(frame, (PERIOD, PERIOD), field, nodes=NODES, **options)
+def start(frame, field=CORNER, nodes=NODES, **options):
+    view = view_of(frame, (PERIOD, PERIOD), field, nodes=nodes, **options)
     return view, view.field.copy()
 
 
@@ -120,6 +120,16 @@ def test_each_error_of_each_screen_is_recovered(butted_first, screen, term):
     errors = registrar_of(butted_first).measure(view, prior, SLACKS).errors.copy()
     errors[:, :3] -= errors[screen - 1, :3]
     np.testing.assert_allclose(errors, planted, atol=0.06)
+
+
+@pytest.mark.parametrize("nodes", [(2, 2), (2, 3), (3, 3), (5, 3), (4, 4)])
+def test_any_grid_of_nodes_takes_the_field_and_a_misfit_together(nodes):
+    field, planted = bent(4, 0.3, nodes), IN_REGISTER.copy()
+    planted[0, :2] = (0.3, -0.3)
+    view, prior = start(frame_of(field, planted), nodes=nodes)
+    errors = registrar_of(nodes=nodes).measure(view, prior, SLACKS).errors
+    np.testing.assert_allclose(errors[0] - errors[1], planted[0], atol=0.06)
+    assert np.abs(view.field - errors[1, :2] - field).mean() < 0.06
 
 
 def test_a_blot_does_not_drag_the_field_and_is_tallied():
