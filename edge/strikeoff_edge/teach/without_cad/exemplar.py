@@ -17,8 +17,9 @@ from strikeoff_edge.teach.fit import Pastes
 from strikeoff_edge.teach.layout import USUAL_ADVANCE_SHARE, Layout
 from strikeoff_edge.teach.without_cad.light import find_flat
 from strikeoff_edge.teach.without_cad.mosaic import Mosaic, build_mosaic
-from strikeoff_edge.teach.without_cad.repeat import Repeat, find_repeat, follow_stripes
+from strikeoff_edge.teach.without_cad.repeat import Repeat
 from strikeoff_edge.teach.without_cad.separate import separate
+from strikeoff_edge.teach.without_cad.stripes import find_any_repeat
 from strikeoff_kernels.view import LEVEL_PEDESTAL
 
 MOST_SCALE_ERROR = 0.04
@@ -64,7 +65,7 @@ class Exemplar:
         return replace(draft, from_cad=False, correction=self._correction(Reference(draft).taught), unsure=self.unsure)
 
     def _correction(self, drawn: np.ndarray) -> np.ndarray:
-        """What takes the layers' drawing to the picture, less the weave of the cloth that happened to be taught from."""
+        """What takes the layers' drawing to the picture, less the weave of the cloth in the good frames."""
         scale = (self.picture + LEVEL_PEDESTAL).mean(2, keepdims=True)
         rest, kept = (self.picture - drawn) / scale, np.zeros_like(self.picture)
         for sigma in (2.0, 6.0):
@@ -90,6 +91,8 @@ def find_exemplar(job_file: JobFile, frames: Sequence[np.ndarray]) -> Exemplar:
     # Beyond what was seen the last column goes on, so that no edge is there to be measured.
     nearest = np.arange(mosaic.votes.shape[1]).clip(seen.start, seen.stop - 1)
     picture, votes = np.exp(mosaic.levels.take(nearest, 1)) - LEVEL_PEDESTAL, mosaic.votes.take(nearest, 1)
+    if repeat.same_across:  # nothing holds the view in its place across, so every column must do
+        picture[:] = np.median(picture[:, seen], 1, keepdims=True)
     colours = separate(np.clip(picture + 0.5, 0, 255).astype(np.uint8), seen)
     if not colours.names:
         raise InputError(f"{job_file.path}: the good frames show no print that can be told from the cloth")
@@ -101,7 +104,10 @@ def find_exemplar(job_file: JobFile, frames: Sequence[np.ndarray]) -> Exemplar:
     # The watch keeps clear of a selvedge, whose place is rough. These ends are exact.
     spare = (SELVEDGE_MARGIN_MM - 2) / pixel_mm
     advance = job_file.frame_advance_mm / pixel_mm if job_file.frame_advance_mm else USUAL_ADVANCE_SHARE * shape[0]
-    left, printed = float(mosaic.centre - 0.5 - half[0]), (seen.start - spare, seen.stop + spare)
+    left, printed = (
+        float(mosaic.centre - 0.5 - half[0]),
+        None if repeat.same_across else (seen.start - spare, seen.stop + spare),
+    )
     mount = Mount((frames[0].shape[0], frames[0].shape[1]), orientation, field, flat, left, printed, advance)
     size_mm, offsets = (picture.shape[1] * pixel_mm, repeat_mm), np.zeros((len(colours.names), 2))
     layout = Layout(colours.covers, (pixel_mm, pixel_mm), (-left * pixel_mm, 0.0), (1, 1), size_mm, mount, offsets)
@@ -118,14 +124,13 @@ def _find_repeat(job_file: JobFile, frames: Sequence[np.ndarray]) -> tuple[Orien
     """With the web running down the frames, or failing that across them."""
     for orientation in (Orientation(), Orientation(transposed=True)):
         upright = [orientation.upright(frame) for frame in frames]
-        repeat = follow_stripes(upright, job_file.mm_per_pixel, job_file.circumference_mm)
-        if repeat := repeat or find_repeat(upright, job_file.mm_per_pixel):
+        if repeat := find_any_repeat(upright, job_file.mm_per_pixel, job_file.circumference_mm):
             return orientation, upright, repeat
     advance_mm = job_file.frame_advance_mm or USUAL_ADVANCE_SHARE * len(frames[0]) * job_file.mm_per_pixel
     shown_mm = (len(frames) - 1) * advance_mm + len(frames[0]) * job_file.mm_per_pixel
     if shown_mm < 1.5 * job_file.circumference_mm:
         raise InputError(
-            f"{job_file.path}: the good frames show about {shown_mm:.0f} mm, in which the design does not come round again; "
+            f"{job_file.path}: the good frames show about {shown_mm:.0f} mm, and the design does not come round again; "
             f"with no [[screen]], teach from three revolutions ({3 * job_file.circumference_mm:.0f} mm) or more"
         )
     raise InputError(

@@ -68,7 +68,7 @@ def find_matches(frames: Sequence[np.ndarray], mm_per_pixel: float) -> Matches:
     return Matches(table[:, 0].astype(int), table[:, 1].astype(int), shifts, _weight(*table[:, 4:].T), cell)
 
 
-def _weight(likeness: np.ndarray, overlap: np.ndarray) -> np.ndarray:
+def _weight(likeness: np.ndarray | float, overlap: np.ndarray | float) -> np.ndarray:
     return np.sqrt(overlap) / (1.03 - likeness)
 
 
@@ -86,7 +86,7 @@ def _peaks(likeness: np.ndarray, sideways_cost: np.ndarray) -> list[tuple[float,
         x = best[y]
         if 0 < x < likeness.shape[1] - 1:
             (right, gain_x), (down, gain_y) = _vertex(*likeness[y, x - 1 : x + 2]), _vertex(*likeness[y - 1 : y + 2, x])
-            peaks.append((x + right, y + down, min(ridge[y] + gain_x + gain_y, 1.0)))
+            peaks.append((float(x + right), float(y + down), min(float(ridge[y] + gain_x + gain_y), 1.0)))
     return peaks
 
 

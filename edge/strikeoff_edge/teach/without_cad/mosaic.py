@@ -1,4 +1,4 @@
-"""One seamless picture of the repeat: every frame is bent to the others, and what only one of them shows is voted out."""
+"""One seamless picture of the repeat: each frame is bent to the others, and what only one shows is voted out."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -77,10 +77,10 @@ class _Table:
                 np.column_stack([np.diag(scale), start * scale - 0.5]),
             )
             image = log_levels(piece.frame, self._small) + self._gain
-            image = cv2.remap(image, at, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-            weights = cv2.remap(self._feather, at, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+            image = cv2.remap(image, at, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+            weights = cv2.remap(self._feather, at, None, cv2.INTER_LINEAR)
             cells = (top + np.arange(self._patch[1])) % self._cells[1], slice(left, left + self._patch[0])
-            yield piece, cells, cv2.add(image, (*piece.lamp.tolist(), 0)), weights  # type: ignore[call-overload]
+            yield piece, cells, cv2.add(image, (*piece.lamp.tolist(), 0)), weights
 
     def stack(self, voting: bool) -> np.ndarray:
         """Takes the mean of the pieces as the new levels, and returns its weight."""

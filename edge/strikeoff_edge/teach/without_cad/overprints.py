@@ -25,7 +25,7 @@ class Patch(NamedTuple):
 
 def find_overprints(picture: np.ndarray, covers: np.ndarray, cloth: np.ndarray, pastes: np.ndarray) -> list[Patch]:
     """The patches of every colour that is, nearly everywhere, two of the others on top of each other."""
-    labels = np.where(covers.sum(0) > 127, covers.argmax(0), len(covers))
+    labels = np.where(covers.sum(0) > 50, covers.argmax(0), len(covers))
     areas = np.bincount(labels.ravel(), minlength=len(covers) + 1)[:-1]
     bare = np.log(raised(cloth))
     depths, found = bare - np.log(raised(pastes)), list[Patch]()

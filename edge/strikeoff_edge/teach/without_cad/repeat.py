@@ -6,18 +6,14 @@ The shifts around any loop of matching frames add up to a whole number of repeat
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from scipy.sparse.csgraph import breadth_first_order, connected_components, minimum_spanning_tree
 
 from strikeoff_edge.teach.checks import LEAST_MATCHED_SHARE
-from strikeoff_edge.teach.without_cad.light import log_levels, shrunk_size
-from strikeoff_edge.teach.without_cad.matches import CELL_MM, WANDER_MM, Matches, find_matches
+from strikeoff_edge.teach.without_cad.matches import Matches, find_matches
 
 SLACK_CELLS, STRETCH = 1.2, 0.003
 LEAST_AGREEMENT = 0.7
-# Stripes along the web change this much less along it than across it, and repeat at any length.
-STRIPE_RATIO, STRIPE_REPEAT_MM = 0.03, 80
 
 
 @dataclass(frozen=True)
@@ -26,6 +22,7 @@ class Repeat:
 
     step: np.ndarray  # from a point of the design to the same point one repeat on
     places: dict[int, np.ndarray]  # of each frame that could be placed, give or take whole steps
+    same_across: bool = False  # stripes across the web
 
     @property
     def length(self) -> float:
@@ -88,25 +85,3 @@ def _common_length(loops: np.ndarray, weights: np.ndarray, slack: np.ndarray) ->
     near = [entry for entry in scored if entry[1] >= max(best - 0.1, LEAST_AGREEMENT)]
     longest = max((length for length, _ in near), default=0)
     return max((entry for entry in near if entry[0] > 0.9 * longest), key=lambda entry: entry[1])[0] if near else None
-
-
-def follow_stripes(frames: Sequence[np.ndarray], mm_per_pixel: float, circumference_mm: float) -> Repeat | None:
-    """For a design that is the same all along the web. It says nothing of the scale, so that is taken as given."""
-    size = shrunk_size(frames[0].shape, max(CELL_MM / mm_per_pixel, 1))
-    cells = np.array([cv2.GaussianBlur(log_levels(frame, size), (0, 0), 1.2) for frame in frames])
-    along, across = np.gradient(cells, axis=(1, 2))
-    lean = -float((along * across).sum() / ((across**2).sum() + 1e-9))
-    if abs(lean) > 0.2 or ((along + lean * across) ** 2).sum() >= STRIPE_RATIO * (across**2).sum():
-        return None
-    profiles, reach = (
-        across[:, size[1] // 2 - 2 : size[1] // 2 + 2].mean(1),
-        min(round(WANDER_MM / CELL_MM), size[0] // 3),
-    )
-    length = circumference_mm / max(round(circumference_mm / STRIPE_REPEAT_MM), 1) / mm_per_pixel
-    step, places, left = length * np.array([lean, 1]) / np.hypot(lean, 1), {}, 0
-    for number, profile in enumerate(profiles):
-        costs = cv2.matchTemplate(profiles[0][None], profile[None, reach:-reach], cv2.TM_SQDIFF)[0]
-        # Even stripes match at several shifts: the cloth has moved little since the last frame.
-        left = int((costs + 0.01 * np.ptp(costs) * np.abs(np.arange(len(costs)) - reach - left)).argmin()) - reach
-        places[number] = np.array([left * frames[0].shape[1] / size[0], 0]) + step * (0.382 * number % 1)
-    return Repeat(step, places)

@@ -15,7 +15,7 @@ from strikeoff_edge.teach.colour_names import colour_names
 from strikeoff_edge.teach.fit import READING_BLUR, Pastes
 from strikeoff_edge.teach.layers import MOST_COLOURS, find_colours, label_colours
 from strikeoff_edge.teach.without_cad.overprints import find_overprints
-from strikeoff_edge.teach.without_cad.pastes import find_pastes
+from strikeoff_edge.teach.without_cad.pastes import LEAST_CORE_PIXELS, find_pastes
 from strikeoff_kernels.render import PrintModel, mix
 
 # Usual values: a picture of sound print does not show them.
@@ -28,7 +28,7 @@ PURE_WITHIN, UNLIKE_FROM = 0.05, 0.06
 TRAP_COST = 0.02**2
 # A paste is added if it takes away this much of the cost in the ill explained pixels, when there are enough of them.
 ILL_FROM, LEAST_ILL_SHARE, LEAST_EXPLAINED = 1.0, 0.002, 0.3
-UNSURE_FROM = 0.8
+MIXTURE_BELOW, UNSURE_FROM = 0.5, 0.8
 # Weave has no colour, so lightness counts for less.
 _LESS_LIGHTNESS = (np.eye(3) - 0.4 / 3).astype(np.float32)
 _SHARES = np.linspace(0, 1, 33, dtype=np.float32)
@@ -55,6 +55,9 @@ def separate(picture: np.ndarray, seen: slice) -> Colours:
             break
         pastes = np.vstack([pastes, overlooked])
         pastes = pastes[np.argsort(-np.log(raised(pastes)).sum(1))]
+    if flanks := _flanks(covers, cloth, pastes):
+        pastes = np.delete(pastes, flanks, 0)
+        covers, costs = unmixer.unmix(_as_printed(cloth, pastes).model())
     unsure = _unsure(covers, costs)
     if overprints := find_overprints(smooth, covers, cloth, pastes) if len(pastes) else []:
         kept = np.setdiff1d(np.arange(len(pastes)), [patch.colour for patch in overprints])
@@ -65,9 +68,23 @@ def separate(picture: np.ndarray, seen: slice) -> Colours:
             own[list(patch.pastes)] += own[patch.colour]
             alone[:, patch.rows, patch.columns], unsure[patch.rows, patch.columns] = own[kept].clip(0, 255), True
         covers = alone
+    # A screen that moves sideways brings in print that was never seen.
+    unsure[:, : seen.start] = unsure[:, seen.stop :] = True
     return Colours(
         colour_names(pastes), covers[:, _WRAP:-_WRAP].copy(), _as_printed(cloth, pastes), unsure[_WRAP:-_WRAP]
     )
+
+
+def _flanks(covers: np.ndarray, cloth: np.ndarray, pastes: np.ndarray) -> list[int]:
+    """The colours that fill no shape and are a mixture of two others: only the side of an edge or a line."""
+    model, flanks = _as_printed(cloth, pastes).model(), list[int]()
+    for index, cover in enumerate(covers):
+        if np.count_nonzero(cv2.erode(cover, np.ones((4, 4), np.uint8)) > 200) < LEAST_CORE_PIXELS:
+            colour = np.log(raised(pastes[index : index + 1])) @ _LESS_LIGHTNESS
+            others = [other for other in range(len(pastes) + 1) if other not in (index, *flanks)]
+            if any(_explain(colour, model, *pair)[0][0] < MIXTURE_BELOW for pair in combinations(others, 2)):
+                flanks.append(index)
+    return flanks
 
 
 def _unsure(covers: np.ndarray, costs: np.ndarray) -> np.ndarray:
@@ -103,7 +120,7 @@ class _Unmixer:
         """The covers, and the cost that is left at each pixel."""
         count, shape = len(model.dyes), self._entries.shape
         least = np.full(shape, np.inf, np.float32)
-        firsts, seconds, shares = np.zeros((3, *shape), np.uint8)
+        firsts, seconds, shares = (np.zeros(shape, np.uint8) for _ in range(3))
         for first, second in combinations(range(count + 1), 2):  # the last is the bare cloth
             costs, share = self.pair(model, first, second)
             better = costs < least
