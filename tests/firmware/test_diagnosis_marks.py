@@ -156,14 +156,18 @@ def reachable(root):
     return len(seen)
 
 
-def test_a_storm_takes_bounded_memory_ends_every_defect_and_keeps_a_known_fault():
-    cloth, seed, open_ids, held = Cloth().turns(3, STICK_IN), 1, set(), []
+def storm(frame, count):
+    """Stains and pale lines, strewn so widely that few meet."""
+    for number in range(count):
+        seed = (frame * count + number) ** 2 * 48271 % 2147483647
+        place = {"x_um": 200_000 + seed % 50_000_000, "y_um": seed // 1000 % FRAME_UM}
+        yield mark(**place) if number % 3 else mark(4000, (1,), width_um=1000, length_um=30_000, **place)
+
+
+def test_a_long_storm_takes_bounded_memory_ends_every_defect_and_keeps_a_known_fault():
+    cloth, open_ids, held = Cloth().turns(3, STICK_IN), set(), []
     for frame in range(120):
-        marks = [] if frame % FRAMES_A_TURN else [STICK_IN]
-        for number in range(30):
-            seed = seed * 48271 % 2147483647
-            place = {"x_um": 200_000 + seed % 50_000_000, "y_um": seed // 1000 % FRAME_UM}
-            marks.append(mark(**place) if number % 3 else mark(4000, (1,), width_um=1000, length_um=30_000, **place))
+        marks = list(storm(frame, 30)) + ([] if frame % FRAMES_A_TURN else [STICK_IN])
         for event in cloth.frames(1, marks=marks).events:
             assert (event["id"] in open_ids) != (event["state"] == "raised")
             (open_ids.add if event["state"] in ("raised", "updated") else open_ids.remove)(event["id"])
@@ -172,3 +176,14 @@ def test_a_storm_takes_bounded_memory_ends_every_defect_and_keeps_a_known_fault(
     assert held[1] < 1.2 * held[0] and 1 in open_ids
     ended = [event["id"] for event in cloth.close().events if event["state"] in ("cleared", "closed", "withdrawn")]
     assert not open_ids - set(ended)
+
+
+def held_after_storm(marks_a_frame):
+    cloth = Cloth()
+    for frame in range(8):
+        cloth.frames(1, marks=list(storm(frame, marks_a_frame))).events = []
+    return held_by(cloth.frames(2))
+
+
+def test_a_denser_storm_leaves_no_more_in_memory():
+    assert held_after_storm(120) < 1.15 * held_after_storm(60)
