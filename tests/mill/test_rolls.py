@@ -81,6 +81,11 @@ def test_the_report_says_who_widened_a_tolerance_or_masked_a_strip(records, visi
     assert "ravi" in second and "Misfit 0.30" not in second
     assert [roll["inspected_share"] for roll in records.report("rolls")] == [0.9, 0.8]
 
+    # The next order's operator inherits them, and is not the one who set them.
+    start_range(records, ["left"], MONDAY_S + DAY_S, "r2", settings=changed["settings"], by="meera")
+    tell(records, roll_event(0, "c", "r2"), time_s=MONDAY_S + DAY_S)
+    assert visitor.get("/rolls/3").text.count("as set by ravi on 2026-03-02") == 2
+
 
 def test_every_label_is_searchable_and_stays_text(records, visitor):
     start_range(records, ["left"])

@@ -59,6 +59,7 @@ class Aim:
         focus, (level, clipped) = sharpness(pixels), exposure(pixels)
         self._best_focus = max(focus, 0.998 * self._best_focus)
         return {
+            "columns": pixels.shape[1],
             "focus": round(focus, 3),
             "best_focus": round(self._best_focus, 3),
             "exposure": round(level, 3),

@@ -23,6 +23,7 @@ from strikeoff_host.demo.controls import COLOURWAYS, Controls
 from strikeoff_host.demo.database import prepare
 from strikeoff_host.demo.history import RANGE
 from strikeoff_host.demo.mill import Mill
+from strikeoff_host.jobs.designs import add_design
 
 UNIT_NAMES = {1: ("range-1",), 2: ("range-1-left", "range-1-right")}
 FAREWELL_S = 5.0
@@ -48,7 +49,7 @@ def show(options: Options, stop: threading.Event, on_ready: Callable[[str, Path]
         config = HostConfig(db=db, links=("tcp://127.0.0.1:0",), port=options.port)
         with Host(config) as host, ThreadPoolExecutor(1, "range") as pool:
             announce = partial(on_ready, str(host.dashboard_url), db)
-            running = pool.submit(_run_range, options, mill, Path(scratch), host.link_urls[0], stop, announce)
+            running = pool.submit(_run_range, options, mill, db, Path(scratch), host.link_urls[0], stop, announce)
             # The host outlives the units, so that it gets the end of their runs.
             running.add_done_callback(lambda _: host_stop.set())
             try:
@@ -68,11 +69,23 @@ def _teach(mill: Mill, job_file: Path) -> list[Path]:
     return paths
 
 
+def _upload(db: Path, name: str, folder: Path) -> None:
+    """With the design in the host's library, set-up and colourways can be tried in the browser."""
+    with ExitStack() as opened:
+        files = [(path.name, opened.enter_context(path.open("rb"))) for path in folder.glob("*.tif")]
+        add_design(db, files, {"name": name}, "demo")
+
+
 def _run_range(
-    options: Options, mill: Mill, scratch: Path, url: str, stop: threading.Event, announce: Callable[[], None]
+    options: Options, mill: Mill, db: Path, scratch: Path, url: str, stop: threading.Event, announce: Callable[[], None]
 ) -> None:
     job_file = write_job(mill.line, scratch / "design")
-    jobs = _teach(mill, job_file) if options.taught else []
+    jobs = []
+    if options.taught:
+        with ThreadPoolExecutor(1, "upload") as pool:
+            uploaded = pool.submit(_upload, db, mill.line.design.name, job_file.parent)
+            jobs = _teach(mill, job_file)
+        uploaded.result()
     controls = Controls(mill, job_file, options.auto and options.taught)
     with ExitStack() as opened:
         units = []

@@ -4,7 +4,7 @@ import json
 
 from strikeoff_host.queries.filters import Row, Scope, folded
 
-_KEPT_WITH_A_DESIGN = ("misfit_mm", "delta_e", "recurring_spot_mm", "single_spot_mm")
+TOLERANCES = ("misfit_mm", "delta_e", "recurring_spot_mm", "single_spot_mm")
 _CURRENT = """SELECT designs.*, name FROM designs JOIN jobs ON jobs.id = job_id
               WHERE designs.id IN (SELECT max(id) FROM designs GROUP BY job_id)"""
 _STANDARD = """SELECT standards.*, colourways.name AS colourway, jobs.name AS job, job_id, machines.name AS range
@@ -76,7 +76,7 @@ def last_settings(scope: Scope, job_id: int, range_name: str | None = None, unit
     """The design's latest tolerances anywhere, its stations on this range, and its masks on this unit."""
     found: Row = {}
     for keys, column, name in (
-        (_KEPT_WITH_A_DESIGN, "''", ""),
+        (TOLERANCES, "''", ""),
         (("stations",), "machines.name", range_name),
         (("masks_mm",), "units.name", unit),
     ):

@@ -86,13 +86,16 @@ def read_map(scope: Scope, roll_id: int) -> RollMap:
     lanes = [Lane(unit, list(own)) for unit, own in groupby(parts, lambda part: part["unit"])]
     length_mm = max(map(_counted_mm, lanes), default=0)
     running = any(part["open"] for part in parts)
+    beside_mm = 0.0
     for lane in lanes:
         _lay_out(lane, length_mm)
         for part in lane.parts:
             lane.settings += _settings(scope, part)
             lane.gaps += _gaps(scope, part)
         lane.width_mm = max(part["width_mm"] or 0 for part in lane.parts)
-        lane.left_mm = lane.settings[-1]["mount"].get("web_offset_mm") or 0
+        # A unit that was never told its place is drawn beside the one before.
+        lane.left_mm = lane.settings[-1]["mount"].get("web_offset_mm", beside_mm)
+        beside_mm = lane.left_mm + lane.width_mm
     lanes.sort(key=lambda lane: lane.left_mm)
     for lane in lanes:
         lane.mirrored = _operator_right(lane) != _operator_right(lanes[0])

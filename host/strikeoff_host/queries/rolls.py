@@ -5,13 +5,15 @@ from collections.abc import Iterator
 
 from strikeoff_host.queries import grading
 from strikeoff_host.queries.filters import Row, Scope, folded
+from strikeoff_host.queries.library import TOLERANCES
 from strikeoff_host.queries.roll_map import RollMap, read_map
 
 # Below this share, a roll that is within its limit has passed only in part.
 WHOLLY_INSPECTED = 0.95
 _LEAST_GRADED_MM = 1000
 _MOST_WORDS = 8
-_TERMS = ("mode", "misfit_mm", "delta_e", "recurring_spot_mm", "single_spot_mm", "stations")
+_TERMS = ("mode", "stations", *TOLERANCES)
+_TRACED = {"tolerances_set": TOLERANCES, "masks_set": ("masks_mm",)}
 _SELECT = """SELECT rolls.id, started_s AS time, machines.name AS range, number, order_number AS "order", customer, lot,
                     held, width_mm, limit_points FROM rolls CROSS JOIN machines ON machines.id = range_id"""
 
@@ -93,7 +95,7 @@ def one_of_each(laid: RollMap) -> list[Row]:
     return sorted(longest.values(), key=lambda defect: defect["flaw"].start_mm)
 
 
-def in_force(laid: RollMap) -> list[Row]:
+def in_force(scope: Scope, laid: RollMap) -> list[Row]:
     """Each standard and set of tolerances and masks, from where it took effect. Units that agree share a line."""
     lines: list[Row] = []
     for lane in laid.lanes:
@@ -110,8 +112,25 @@ def in_force(laid: RollMap) -> list[Row]:
                 line["units"].append(lane.unit)
             else:
                 when = {key: each[key] for key in ("start_mm", "time_s", "changed_by")}
-                lines.append(when | {"terms": terms, "units": [lane.unit]})
+                origins = {name: _origin(scope, each.get("id"), keys) for name, keys in _TRACED.items()}
+                lines.append(when | origins | {"terms": terms, "units": [lane.unit]})
     return sorted(lines, key=lambda line: line["time_s"])
+
+
+def _origin(scope: Scope, settings_id: int | None, keys: tuple[str, ...]) -> Row | None:
+    """Who gave these settings their values. They carry over from run to run, so it may have been long before."""
+    values = ", ".join(f"json_extract(settings, '$.{key}')" for key in keys)
+    found = scope.rows(
+        f"""WITH history AS (
+                SELECT run_settings.id, time_s, changed_by, json_array({values}) AS chosen
+                FROM runs AS this CROSS JOIN runs USING (job_id, unit_id) CROSS JOIN run_settings ON run_id = runs.id
+                WHERE this.id = (SELECT run_id FROM run_settings WHERE id = ?1) AND run_settings.id <= ?1)
+            SELECT time_s, changed_by FROM history WHERE id > (
+                SELECT coalesce(max(id), 0) FROM history WHERE chosen != (SELECT chosen FROM history WHERE id = ?1))
+            ORDER BY id LIMIT 1""",
+        settings_id,
+    )
+    return found[0] if found else None
 
 
 def roll_changes(scope: Scope, roll_id: int) -> list[Row]:

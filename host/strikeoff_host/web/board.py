@@ -5,7 +5,7 @@ import time
 from typing import NamedTuple
 
 from strikeoff_edge.settings import Settings
-from strikeoff_host.jobs.changeover import Changeover
+from strikeoff_host.jobs.changeover import BUSY, Changeover
 from strikeoff_host.queries import bands, defects, plant
 from strikeoff_host.queries.filters import Row, Scope
 from strikeoff_host.web import press
@@ -56,26 +56,26 @@ def read_board(scope: Scope, snapshot: Row, units: list[Unit], changeover: Chang
     scope = scope._replace(only={"unit": tuple(unit.id for unit in units if unit.id)})
     lead = max(units, key=lambda unit: (unit.health.get("state") in MEASURING, not unit.silent))
     run = plant.latest_run(scope, lead.id) if lead.silent and lead.id else None
-    open_defects, notices = defects.still_open(scope, 24), plant.open_notices(scope)
+    setting_up = lead.setting("mode") == "setup"
+    # While the job is being changed, it is no news that the units lack the right one.
+    changing = bool(changeover and (changeover.stage in BUSY or setting_up or not lead.health.get("job")))
+    open_defects = defects.still_open(scope, 24)
+    notices = [notice for notice in plant.open_notices(scope) if not (changing and notice["code"] == "wrong_job")]
     if wrong_job := [notice for notice in notices if notice["code"] == "wrong_job"][:1]:
         # One unit's doubt stands for the range: whatever its neighbours blame on screens has that one cause.
         open_defects, notices = [defect for defect in open_defects if not defect["screen"]], wrong_job
     stations = _stations(units, run["screens"] if run else [], open_defects)
     chosen = {name: lead.setting(name) for name in ("misfit_mm", "delta_e", "operator_side", "advance_reversed")}
     settings = Settings(**{name: value for name, value in chosen.items() if value})
-    setting_up = lead.setting("mode") == "setup"
     stations = press.hold_back(scope, press.across_the_web(stations, units, settings, setting_up), units)
     if wrong_job:
         stations = [screen | {"state": "unseen"} for screen in stations]
-    if changeover and changeover.stage != "review" and changeover.order.mode == "setup":
+    if changing and changeover and changeover.order.mode == "setup":
         stations = []  # They are the outgoing job's.
-    messages = _messages(
-        scope, snapshot, units, open_defects, notices, [] if setting_up else stations, bool(changeover)
-    )
+    messages = _messages(scope, snapshot, units, open_defects, notices, [] if setting_up else stations, changing)
     if changeover or (setting_up and lead.health["state"] == "setup"):
         step = press.about_changeover(changeover, units) if changeover else press.about_setup(stations)
-        # Only a fault on the cloth comes before the work in hand.
-        messages.insert(sum(bool(message.defect) for message in messages), Message(*step))
+        messages.insert(sum(message.tone in ("fault", "blind") for message in messages), Message(*step))
     messages = messages or [_quiet(units, stations)]
     job, waste_m = (run or lead.health).get("job"), press.setup_waste_m(scope, lead) if setting_up else None
     return Board(

@@ -32,7 +32,7 @@ def index() -> str:
 @blueprint.get("/<int:roll_id>")
 def report(roll_id: int) -> str:
     roll, laid = or_404(rolls.one_roll(scope(), roll_id)), read_map(scope(), roll_id)
-    terms = rolls.in_force(laid)
+    terms = rolls.in_force(scope(), laid)
     used = {line["terms"]["standard_id"] for line in terms}
     return render_template(
         "rolls/report.html",
