@@ -3,6 +3,7 @@
 
 from libc.stdint cimport uint8_t
 from libc.stdlib cimport abs
+from libc.string cimport memcpy
 
 from ._field cimport Equation
 from ._view cimport PEDESTAL, Cell, View, blend, cell_at, floor_int, is_open, pixel_at, prefetch, roughly_to_frame, to_frame, wrap
@@ -12,7 +13,7 @@ cdef enum:
     LENGTH = 8
     VALUES = 3 * LENGTH
     CENTRE = 4
-    REACH = 5
+    REACH = 4
     AHEAD = 6
 
 
@@ -56,10 +57,25 @@ cdef inline bint place(View view, const float* prior, const int* visit, const Pr
     return True
 
 
+cdef inline void gather(const uint8_t* pixel, Py_ssize_t pitch, int length, const float* gain, float* levels) noexcept nogil:
+    """Corrected levels plus pedestal of `length` pixels, 8 or 16. Bytes are gathered first so that the rest vectorises."""
+    cdef uint8_t raw[2 * VALUES + 1]
+    cdef float gains[VALUES]
+    cdef int k, part
+    for k in range(length):
+        memcpy(raw + 3 * k, pixel + k * pitch, 4)
+    for k in range(VALUES):
+        gains[k] = gain[k % 3]
+    for part in range(length // LENGTH):
+        for k in range(VALUES):
+            levels[part * VALUES + k] = gains[k] * (raw[part * VALUES + k] + <int>PEDESTAL)
+
+
 cdef vectorised search_all(View view, const float* prior, const Probe* probes, const int* visits, int count, int every,
                            const uint8_t* expected, int step, Equation* equations, float* sharpness, int* made) noexcept nogil:
     cdef uint8_t seen[3 * (LENGTH + 2 * REACH)]
     cdef uint8_t wanted[VALUES]
+    cdef float levels[2 * VALUES]
     cdef int costs[2 * REACH + 1]
     cdef float gain[3]
     cdef const Probe* probe
@@ -81,9 +97,9 @@ cdef vectorised search_all(View view, const float* prior, const Probe* probes, c
         made[1] += 1
         pitch = step * (view.stride if along_web else 3)
         pixel = pixel_at(view, <int>equation.x, <int>equation.y) - (CENTRE + REACH) * pitch
-        for k in range(LENGTH + 2 * REACH):
-            for channel in range(3):
-                seen[3 * k + channel] = <uint8_t>min(gain[channel] * (pixel[k * pitch + channel] + <int>PEDESTAL) * <float>0.75, <float>255)
+        gather(pixel, pitch, LENGTH + 2 * REACH, gain, levels)
+        for k in range(2 * VALUES):
+            seen[k] = <uint8_t>min(<int>(<float>0.75 * levels[k]), 255)
         if step == 1:
             for k in range(VALUES):
                 wanted[k] = <uint8_t>(<float>0.75 * probe.profile[k])
@@ -148,7 +164,7 @@ cdef vectorised measure_all(View view, const float* prior, const Probe* probes, 
     cdef Equation* equation
     cdef Py_ssize_t pitch
     cdef float strain, trust
-    cdef int n, k, channel
+    cdef int n, k
     for n in range(count):
         if n + AHEAD < count:
             visit = visits + 3 * (n + AHEAD)
@@ -162,9 +178,9 @@ cdef vectorised measure_all(View view, const float* prior, const Probe* probes, 
             continue
         pitch = view.stride if probe.along_web > 0 else 3
         pixel = pixel_at(view, <int>equation.x, <int>equation.y) - CENTRE * pitch
-        for k in range(LENGTH):
-            for channel in range(3):
-                error[3 * k + channel] = gain[channel] * (pixel[k * pitch + channel] + <int>PEDESTAL) - probe.profile[3 * k + channel]
+        gather(pixel, pitch, LENGTH, gain, error)
+        for k in range(VALUES):
+            error[k] -= probe.profile[k]
         equation.shift += dot(error, probe.shift_filter)
         equation.gap = dot(error, probe.gap_filter)
         strain = dot(error, error) / probe.sound_energy

@@ -125,11 +125,15 @@ cdef vectorised draw_block(Model* model, const uint8_t* covers, int height, int 
     for y in range(min(<int>BLOCK, height - top)):
         out = image + 3 * (<Py_ssize_t>(top + y) * width + left)
         for x in range(columns):
+            k = y * WIDE + x
+            if x and step[0][k] == step[0][k - 1] and step[1][k] == step[1][k - 1] and step[2][k] == step[2][k - 1]:
+                memcpy(out + 3 * x, colour, 3)
+                continue
             for channel in range(3):
-                colour[channel] = encode[step[channel][y * WIDE + x]]
+                colour[channel] = encode[step[channel][k]]
             correction = leftover + 3 * nearest(table, colour)
             for channel in range(3):
-                out[3 * x + channel] = min(max(colour[channel] + correction[channel], 0), 255)
+                colour[channel] = out[3 * x + channel] = min(max(colour[channel] + correction[channel], 0), 255)
 
 
 def draw(const uint8_t[:, :, ::1] covers, const float[:, ::1] dyes, const float[:, ::1] camera, float opacity, float blur_x,

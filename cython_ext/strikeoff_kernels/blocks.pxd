@@ -2,6 +2,8 @@
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
+from ._view cimport prefetch
+
 cdef enum:
     BLOCK = 32
     # A block's row with a pixel on each side, rounded up to whole vectors.
@@ -12,6 +14,8 @@ cdef inline void gather_row(const uint8_t* row, int width, int left, int columns
     """Copies `columns` pixels from `left` on, and one more on each side."""
     if left > 0 and left + BLOCK < width:
         memcpy(out, row + (left - 1) * depth, (BLOCK + 2) * depth)
+        prefetch(row + (left + 2 * BLOCK) * depth)
+        prefetch(row + (left + 2 * BLOCK) * depth + 48)
         return
     cdef int before = left - 1 if left else (width - 1 if periodic else 0)
     cdef int after = left + columns if left + columns < width else (0 if periodic else width - 1)

@@ -88,6 +88,11 @@ class Job:
         return bool(self.sites.probes[:, 3].sum() > 0.01 * len(self.sites.probes))
 
     @property
+    def untaught_screens(self) -> list[int]:
+        """Those, from 0, that printed nothing in the good frames."""
+        return np.flatnonzero((self.model.dyes == 1).all(1)).tolist()
+
+    @property
     def period(self) -> tuple[int, int]:
         return self.covers.shape[2], self.covers.shape[1]
 

@@ -7,6 +7,8 @@ from strikeoff_edge.inspection.screens import ScreenWatch
 from strikeoff_edge.job import Job
 
 RECKONING_ERROR = 0.06
+# The tolerances already allow for this much error of measurement.
+USUAL_DOUBT_UM = 90
 
 
 def job_facts(job: Job) -> dict[str, Any]:
@@ -29,6 +31,11 @@ def screen_readings(watch: ScreenWatch, delta_e: float) -> list[dict[str, Any]]:
         if watch.offsets.measured[screen]:
             across, along, diagonal = watch.offsets.values[screen]
             reading["offset_um"] = [round(1000 * across), round(1000 * along), round(1000 * diagonal)]
+            reading["doubt_um"] = max(
+                round(3000 * sqrt(max(variance for variance in watch.offsets.variances[screen][:2] if variance < 1)))
+                - USUAL_DOUBT_UM,
+                0,
+            )
             reading["diagonal_doubt_um"] = round(2500 * sqrt(watch.offsets.variances[screen][2]))
             reading["moved"] = screen in watch.moved
         if ink.measured:

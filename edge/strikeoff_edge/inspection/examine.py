@@ -7,6 +7,7 @@ import numpy as np
 
 from strikeoff_edge.inspection.levels import distance_squared, log_level
 from strikeoff_edge.inspection.reference import Reference, Stencil
+from strikeoff_edge.job import Job
 from strikeoff_kernels.render import mix
 from strikeoff_kernels.stencil import LEVELS, try_shifts, try_trails
 from strikeoff_kernels.view import View
@@ -49,16 +50,21 @@ def covers_at(covers: np.ndarray, points: np.ndarray) -> np.ndarray:
     )
 
 
-def examine(view: View, reference: Reference, screen: int) -> Verdict | None:
-    """A stencil that explains the frame much better than the present one, if there is such a thing."""
-    job, now = reference.job, reference.stencils[screen]
+def edge_points(view: View, job: Job, screen: int) -> tuple[np.ndarray, np.ndarray]:
+    """Points of one repeat on both sides of the screen's taught edges, and the frame's colours at them."""
     aside = np.round(np.array(ASIDE_MM) / job.mm_per_pixel).astype(np.intc)
     points = across_edges(view, job.sites.probes[job.sites.probes[:, 2] == screen], MOST_EDGES, np.r_[-aside, 0, aside])
     colours, _, seen = view.read(points.astype(np.float32))
-    points = np.ascontiguousarray(points[seen] % job.period, np.intc)
+    return np.ascontiguousarray(points[seen] % job.period, np.intc), colours[seen]
+
+
+def examine(view: View, reference: Reference, screen: int) -> Verdict | None:
+    """A stencil that explains the frame much better than the present one, if there is such a thing."""
+    job, now = reference.job, reference.stencils[screen]
+    points, colours = edge_points(view, job, screen)
     if len(points) < 60:
         return None
-    costs = _cover_costs(reference, screen, points, colours[seen])
+    costs = _cover_costs(reference, screen, points, colours)
     floor, span = float((costs.min(1) - costs[:, 0]).sum()), float(np.abs(costs[:, -1] - costs[:, 0]).sum())
     present = float(try_shifts(reference.covers[screen], points, costs, np.zeros((1, 2)))[0]) - floor
     if present < LEAST_GAIN:
@@ -67,7 +73,7 @@ def examine(view: View, reference: Reference, screen: int) -> Verdict | None:
     cover = job.covers[screen]
     options = [(-floor, Stencil(missing=True))]
     for reach_mm in (NEAR_MM, FAR_MM):
-        cost, offset = _best_shift(cover, points, costs, reach_mm, job.mm_per_pixel)
+        cost, offset = best_shift(cover, points, costs, reach_mm, job.mm_per_pixel)
         options.append((cost - floor, Stencil(offset)))
         if cost - floor < 0.08 * span:
             break
@@ -90,7 +96,7 @@ def _cover_costs(reference: Reference, screen: int, points: np.ndarray, colours:
     return np.ascontiguousarray(np.log1p(distance_squared(error, 2 * (reference.weave + 0.03), 0.08)), np.float32)
 
 
-def _best_shift(
+def best_shift(
     cover: np.ndarray, points: np.ndarray, costs: np.ndarray, reach_mm: float, pixel_mm: float
 ) -> tuple[float, tuple[float, float]]:
     def best_of(centre: np.ndarray, reach: int, step: int, every: int) -> tuple[np.ndarray, np.ndarray]:

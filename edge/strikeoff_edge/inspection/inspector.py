@@ -12,7 +12,8 @@ from strikeoff_edge.inspection.coverage import Coverage
 from strikeoff_edge.inspection.evidence import job_facts, screen_readings
 from strikeoff_edge.inspection.lock import Lock, Place
 from strikeoff_edge.inspection.marks import common_causes, describe_marks
-from strikeoff_edge.inspection.reference import Reference
+from strikeoff_edge.inspection.newcomer import find_newcomer
+from strikeoff_edge.inspection.reference import Reference, Stencil
 from strikeoff_edge.inspection.register import Tracker, skew_and_bow
 from strikeoff_edge.inspection.report import Report, screen_status
 from strikeoff_edge.inspection.residual import Residual
@@ -45,15 +46,10 @@ class Inspector:
         on_evidence: Callable[[Event], None] | None = None,
         most_listed: int = 10_000,
     ) -> None:
-        self.job, self.settings, self._on_evidence = job, settings or job.settings, on_evidence
-        self._reference = Reference(job)
-        self._tracker = Tracker(self._reference)
-        self._watch = ScreenWatch(self._tracker)
-        self._lock = Lock(self._tracker, self._watch)
+        self.settings, self._on_evidence, self._threads = settings or job.settings, on_evidence, threads
+        self._take_job(job)
         self._rows = job.mount.shape[0]
         self._odometer = Odometer(job.period[1], self._rows, job.mount.advance, job.mm_per_pixel, job.shows_travel)
-        self._finder = BlotFinder(self._reference, threads)
-        self._residual = Residual(self._reference)
         self._shape_terms = skew_and_bow(job.mount.shape, job.mm_per_pixel)
         self._usual_shape = self._shape_terms @ job.mount.field.ravel()
         self._bands = WebBands(job.circumference_mm, job.period[1] * job.pixel_mm[1])
@@ -114,6 +110,27 @@ class Inspector:
         }
         return {"frames": self._frames, **lengths, "interval_mm": self._bands.interval_mm, **self._report.lists()}
 
+    def _take_job(self, job: Job) -> None:
+        self.job, self._reference = job, Reference(job)
+        self._tracker = Tracker(self._reference)
+        self._tracker.mask(self.settings.masks_mm)
+        self._watch = ScreenWatch(self._tracker)
+        self._lock = Lock(self._tracker, self._watch)
+        self._finder, self._residual = BlotFinder(self._reference, self._threads), Residual(self._reference)
+
+    def _welcome_newcomers(self, view: View) -> None:
+        """Takes up a screen that was not printing when the job was taught."""
+        for screen in self.job.untaught_screens:
+            if found := find_newcomer(view, self._reference, screen):
+                stencils, left = self._reference.stencils, self._tracker.left
+                stencils[screen] = Stencil(found[1])
+                self._take_job(found[0])
+                self._tracker.left = left
+                for each, stencil in enumerate(stencils):
+                    if stencil != Stencil():
+                        self._watch.set_stencil(each, stencil)
+                return
+
     @property
     def _length_um(self) -> int:
         return round(1000 * self._coverage.length_mm)
@@ -140,7 +157,7 @@ class Inspector:
         if plain and self._lock.still_holds(place) and self._is_old(top, cell):
             odometer.found(top, place.top)
             return []
-        found = self._lock.fit(view, colours, place, odometer.expected_row)
+        found = self._lock.fit(view, place, odometer.expected_row)
         if isinstance(found, str):
             return self._miss(found)
         self._watch.read(view)
@@ -169,6 +186,7 @@ class Inspector:
         self._inspected_top = odometer.top
         odometer.remember_weave(origin[1], self._tracker.sampler)
         if self.settings.mode == "setup":
+            self._welcome_newcomers(view)
             events = self._miss("setup")
             self._state = "setup"
             return events

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from strikeoff_edge.inspection.levels import raised
 from strikeoff_edge.inspection.register import Tracker
 from strikeoff_edge.inspection.screens import ScreenWatch
 from strikeoff_kernels.register import Search
@@ -32,18 +33,18 @@ class Lock:
         self.sharpness = 1.0
         self._held_cost: float | None = None
 
-    def fit(self, view: View, colours: np.ndarray, place: Place, expected_top: float | None) -> Place | str:
+    def fit(self, view: View, place: Place, expected_top: float | None) -> Place | str:
         """Fits the field roughly, at `place` or wherever the frame is found. Otherwise returns the reason."""
         tracker, lamp = self._tracker, self._tracker.lamp
         if self._holds(view, place):
             return self._judge(place)
-        trouble = self._obvious_trouble(colours, place)
+        trouble = self._obvious_trouble(tracker.glance(view), place)
         if trouble is None:
-            found = self._search(view, colours, expected_top)
+            found = self._search(view, expected_top)
             if found:
                 return self._judge(found)
             trouble = "blurred" if place.cost < 1.5 * PLAIN_COST and self.sharpness < BLURRED_SHARE else "lost_lock"
-        tracker.set_lamp(lamp)
+        tracker.set_lamp(lamp if self._lost_frames < 2 else np.ones(3, np.float32))  # a wrong lamp must not last
         self._held_cost = None
         self._lost_frames += trouble == "lost_lock"
         return trouble
@@ -75,13 +76,16 @@ class Lock:
         astray = np.abs(np.log(colours / np.median(colours, 0))).max(1) > 4 * self._tracker.reference.weave + 0.06
         return "blank" if astray.mean() < 0.015 else None
 
-    def _search(self, view: View, colours: np.ndarray, expected_top: float | None) -> Place | None:
+    def _search(self, view: View, expected_top: float | None) -> Place | None:
         """Tries the whole repeat, then another lamp, then other places for the screens."""
         tracker, lamp = self._tracker, self._tracker.lamp
-        place = Place(*tracker.locate(colours, expected_top, anywhere=True))
+        place = Place(*tracker.locate(tracker.glance(view), expected_top, anywhere=True))
         if self._holds(view, place):
             return place
-        brighter = np.float32(np.percentile(tracker.reference.taught[::16, ::16], 90) + 14) / np.percentile(colours, 90)
+        colours = tracker.glance(view)
+        brighter = np.float32(np.percentile(raised(tracker.reference.taught[::16, ::16]), 90)) / np.percentile(
+            colours, 90
+        )
         if abs(brighter - 1) > 0.06:
             tracker.set_lamp(lamp * np.float32(brighter))
             relit = Place(*tracker.locate(tracker.glance(view), expected_top, anywhere=True))

@@ -12,6 +12,7 @@ from strikeoff_edge.inspection.blots import Blot
 from strikeoff_edge.inspection.examine import covers_at
 from strikeoff_edge.inspection.pictures import good_and_bad
 from strikeoff_edge.inspection.reference import Reference
+from strikeoff_edge.inspection.slide import slide_explains
 from strikeoff_kernels.view import View
 
 Mark = dict[str, Any]
@@ -34,7 +35,15 @@ def describe_marks(
     Most faint marks are never seen again, so one gets no more than its place unless the diagnosis has `awaited` it.
     """
     marks = [_place(view, reference, blot, origin) for blot in blots]
-    scored = [(blot, mark) for blot, mark in zip(blots, marks, strict=True) if mark["strong"] or awaited(mark)]
+    scored = []
+    for blot, mark in [
+        (blot, mark) for blot, mark in zip(blots, marks, strict=True) if mark["strong"] or awaited(mark)
+    ]:
+        mark["solid"] = _is_solid(blot.pixels, reference.job.mm_per_pixel)
+        if not mark["solid"] and slide_explains(view, reference.expected, blot.pixels, reference.job.mm_per_pixel):
+            marks.remove(mark)
+        else:
+            scored.append((blot, mark))
     if not scored:
         return marks
     cores = [_core(blot.pixels) for blot, _ in scored]
@@ -59,7 +68,6 @@ def describe_marks(
             continue
         own_scores = Scores(*(part[own] for part in scores))
         mark |= _judge(own_scores) | _look(view, reference, mark)
-        mark["solid"] = _is_solid(blot.pixels, reference.job.mm_per_pixel)
         mark["cause"] = "seam" if seam else _cloth_cause(own_scores, blot)
         mark["colour"] = [total / len(core) for total in published_scores(reference, colours[own])]
         mark["under"] = np.flatnonzero(covers[:, own].mean(1) > 0.15).tolist()

@@ -1,13 +1,37 @@
-"""The small good and bad pictures that go with a defect."""
+"""Matching crops of the frame and the exemplar, and the small good and bad picture that goes with a defect."""
 
 import cv2
 import numpy as np
 
 from strikeoff_edge.job import Job
-from strikeoff_kernels.view import View
+from strikeoff_kernels.view import LEVEL_PEDESTAL, View
+
+Box = tuple[int, int, int, int]
 
 SIDE = 128
 SHOWN_MM = 36
+
+
+def evened_crop(view: View, box: Box) -> np.ndarray:
+    """That part of the frame, corrected by the gain at the nearest node."""
+    left, top, right, bottom = box
+    down, across = view.gain.shape[:2]
+    gain = view.gain[
+        round((down - 1) * (top + bottom) / (2 * view.rows)), round((across - 1) * (left + right) / (2 * view.columns))
+    ]
+    matrix = np.column_stack([np.diag(gain), (gain - 1) * LEVEL_PEDESTAL])
+    return cv2.transform(np.ascontiguousarray(view.frame[top:bottom, left:right]), matrix)
+
+
+def exemplar_crop(view: View, image: np.ndarray, box: Box, margin: int = 0) -> np.ndarray:
+    """The part of a seamless exemplar image that lies under this box of the frame."""
+    left, top, right, bottom = box
+    x, y = (left + right) / 2, (top + bottom) / 2
+    column, row = view.to_exemplar(x, y)
+    rows = np.arange(top - margin, bottom + margin) + round(row - y)
+    columns = np.arange(left - margin, right + margin) + round(column - x)
+    flat = (rows % view.period_y * view.period_x)[:, None] + columns % view.period_x
+    return image.reshape(-1, *image.shape[2:]).take(flat, 0)
 
 
 def good_and_bad(view: View, job: Job, x: float, y: float) -> np.ndarray:
@@ -16,12 +40,8 @@ def good_and_bad(view: View, job: Job, x: float, y: float) -> np.ndarray:
     left, top = (
         min(max(round(centre - side / 2), 0), most - side) for centre, most in ((x, view.columns), (y, view.rows))
     )
-    column, row = (round(at - side / 2) for at in view.to_exemplar(left + side / 2, top + side / 2))
-    indices = job.classifier.exemplar.take(range(row, row + side), 0, mode="wrap").take(
-        range(column, column + side), 1, mode="wrap"
+    box = (left, top, left + side, top + side)
+    picture = np.hstack(
+        [job.grain.palette.take(exemplar_crop(view, job.classifier.exemplar, box), 0), evened_crop(view, box)]
     )
-    nodes = np.array(view.gain.shape[:2]) - 1
-    gain = view.gain[tuple(np.round(nodes * (y / view.rows, x / view.columns)).astype(int).clip(0, nodes))]
-    bad = cv2.transform(np.ascontiguousarray(view.frame[top : top + side, left : left + side]), np.diag(gain))
-    picture = np.hstack([job.grain.palette.take(indices, 0), bad])
-    return picture if side <= SIDE else cv2.resize(picture, (2 * SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    return picture if side <= SIDE else cv2.resize(picture, (2 * SIDE, SIDE), interpolation=cv2.INTER_LINEAR)

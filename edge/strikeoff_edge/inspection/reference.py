@@ -13,7 +13,8 @@ from strikeoff_kernels.envelope import Envelope
 from strikeoff_kernels.register import PROBE
 from strikeoff_kernels.render import SCATTER, changed_blocks, draw, mix
 
-EDGE_SHARE = 0.05
+# Yarn frays an edge by the same length whatever the camera, so finer pixels need more slack, as a share of the contrast.
+EDGE_SHARES = ((0.12, 0.2, 0.4), (0.32, 0.16, 0.05))
 # A redrawn colour may be an overprint that teaching never saw, so it may be out by this share of its change.
 DOUBT_SHARE = 0.25
 
@@ -63,7 +64,12 @@ class Reference:
         self.expected = self.taught.copy()
         darker, lighter = job.norms.sigmas
         self.envelope = Envelope(
-            self.taught, job.grain.table, darker * job.grain.sigma, EDGE_SHARE, True, lighter / darker
+            self.taught,
+            job.grain.table,
+            darker * job.grain.sigma,
+            float(np.interp(job.mm_per_pixel, *EDGE_SHARES)),
+            True,
+            lighter / darker,
         )
         self._tolerated: dict[int, list[np.ndarray]] = {}
         self._probe_sites = job.sites.probes.copy()

@@ -15,9 +15,9 @@ from strikeoff_kernels.view import View
 
 CELL_MM = 1.6
 LATTICE_POINTS = 300
-WANDER_CELLS = 3
+WANDER_CELLS = 2
 SEARCH_STEP_MM = 0.4
-SEARCH_PROBES = 170
+SEARCH_PROBES_FOR_EACH_NODE = 4
 # The usual size in mm of the field about its prior, and of its first and second differences between nodes.
 FIELD_MM = (8.0, 0.8, 0.2)
 # The same for a screen's error across, along, diagonally and in spread.
@@ -128,7 +128,10 @@ class Tracker:
             else:
                 self.field[:], self._prior[:] = first_try, first_prior
         self._adopt_shape()
-        return self._search(view, 1) if self._step > 1 else search
+        if self._step > 1:  # the corners may have lain beyond the first search, and fine pixels need a fine one
+            self._search(view, self._step)
+            self._search(view, 1)
+        return search
 
     def _adopt_shape(self) -> None:
         """Skew and bow can be large, so they go into the prior; only ripple is held to be small."""
@@ -178,7 +181,13 @@ class Tracker:
 
     def _search(self, view: View, step: int) -> Search:
         self._refresh()
-        return self._registrar.search(view, self._prior, step, SEARCH_PROBES, np.array((16.0, 1.0)) * step**2)
+        return self._registrar.search(
+            view,
+            self._prior,
+            step,
+            SEARCH_PROBES_FOR_EACH_NODE * len(self._node_share),
+            np.array((16.0, 1.0)) * step**2,
+        )
 
     def _refresh(self) -> None:
         if self._version != self.reference.version:

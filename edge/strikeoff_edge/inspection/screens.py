@@ -1,7 +1,7 @@
 """Measures every screen on a registered frame, and keeps the reference true to what they print."""
 
 from dataclasses import replace
-from math import hypot, sqrt
+from math import hypot
 
 import numpy as np
 
@@ -51,6 +51,7 @@ class ScreenWatch:
         self.seen = [False] * count
         self.tally: list[list[float]] = []
         self.sums: list[list[float]] = []
+        self._untaught = job.untaught_screens
         self._usual_strain = job.norms.strain.tolist()
         self._rest, self._fruitless = [0] * count, [0] * count
         self._tolerated: list[tuple[str, tuple[float, ...]] | None] = [None] * count
@@ -75,7 +76,11 @@ class ScreenWatch:
 
     def rescue(self, view: View) -> bool:
         """For a frame whose edges do not match: redraws every screen that can be found somewhere else, or nowhere."""
-        found = [(screen, examine(view, self.reference, screen)) for screen in range(len(self.inks))]
+        found = [
+            (screen, examine(view, self.reference, screen))
+            for screen in range(len(self.inks))
+            if screen not in self._untaught
+        ]
         verdicts = [(screen, verdict) for screen, verdict in found if verdict]
         gone = [entry for entry in verdicts if entry[1].stencil.missing]
         # With several screens out, those not yet found hide one another: only the plainest absence is believed.
@@ -134,13 +139,17 @@ class ScreenWatch:
             (count, strained), usual, sums = self.tally[screen], self._usual_strain[screen], self.sums[screen]
             score = 0.0
             if count >= 5:
-                score = (strained - usual * count - 1.5 - 2.2 * sqrt(count * usual)) / (0.05 * count)
-                score = max(score, hypot(across, along) / 0.9, abs(spread) / 0.35)
-            if sums[0] >= LEAST_SAMPLES / 2:
+                score = (strained - usual * count - 1.5 - 2.2 * (count * usual) ** 0.5) / (0.05 * count)
+                shift = hypot(across, along)
+                if shift > REDRAW_FROM_PIXELS and abs(spread) < 0.3 * shift and strained < 0.3 * count:
+                    score = 0  # a small, clean move, which the fine fit measures better than a search would
+                elif score <= 1:
+                    score = max(shift / 0.9, abs(spread) / 0.35)
+            if sums[0] >= LEAST_SAMPLES / 2 and not -0.5 * sums[0] < sums[4] < 0.5 * sums[0]:
                 score = max(score, 8 * (abs(sums[4] / sums[0]) - 0.45))
-            if screen in self.prompted:
+            if screen in self.prompted and not self._astray[screen]:
                 score = max(score, 1.01)
-            if score > 1:
+            if score > 1 and screen not in self._untaught:
                 scores[screen] = score
             else:
                 self._rest[screen] = self._fruitless[screen] = 0
@@ -183,12 +192,16 @@ class ScreenWatch:
         for screen, (across, along, _, _) in enumerate(register.errors.tolist()):
             stencil, ink = stencils[screen], self.inks[screen]
             self.seen[screen] = self.tally[screen][0] >= 5 or self.sums[screen][0] >= LEAST_SAMPLES
-            if stencil.missing or self.redrawn:  # part of the frame may be from before the change
+            if (
+                stencil.missing or self.redrawn or screen in self._untaught
+            ):  # part of the frame may be from before the change
                 ink.measured = False
             else:
                 ink.update(self.sums[screen], readings)
                 self._tolerate(screen)
-            astray = self.offsets.measured[screen] and hypot(across, along) > REDRAW_FROM_PIXELS
+            astray = self.offsets.measured[screen] and hypot(across, along) > REDRAW_FROM_PIXELS * (
+                1.3 if any(stencil.offset) else 1
+            )
             if astray:
                 self.restless.add(screen)
             if astray and self._astray[screen] and not self.offsets.jumped[screen] and not ink.texture:

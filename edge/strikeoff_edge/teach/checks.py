@@ -8,12 +8,10 @@ from strikeoff_edge.errors import InputError
 from strikeoff_edge.files.jobfile import JobFile
 from strikeoff_edge.files.separations import Separations
 from strikeoff_edge.inspection.inspector import Inspector
-from strikeoff_edge.inspection.levels import log_level
 from strikeoff_edge.job import Job
 from strikeoff_edge.teach.alignment import Alignment
 from strikeoff_edge.teach.layout import tilt_deg
 from strikeoff_edge.teach.survey import Survey
-from strikeoff_kernels.render import mix
 
 LEAST_FIT = 0.62
 MOST_TILT_DEG = 3.2
@@ -62,10 +60,8 @@ def find_warnings(job: Job, found: Survey, frames: Sequence[np.ndarray]) -> tupl
         for defect in report["defects"]
     ]
     warnings += [notice["message"] for notice in report["notices"]]
-    count = len(screens)
-    solids = log_level(mix(job.model, np.eye(count + 1)[:count]))
-    for screen, density in zip(screens, np.abs(solids[:-1] - solids[-1]).max(1), strict=True):
-        if screen["state"] == "unseen" or density < LEAST_DENSITY:
+    for index, screen in enumerate(screens):
+        if screen["state"] == "unseen" or index in job.untaught_screens:
             warnings.append(
                 f"Screen {screen['screen']} ({screen['name']}) does not show in the good frames, so it cannot be watched"
             )

@@ -56,11 +56,15 @@ class Pastes:
     def pack(self) -> np.ndarray:
         return np.concatenate([self.cloth, self.dyes.ravel(), self.curves, self.shared])
 
-    def model(self) -> PrintModel:
+    def model(self, least_density: float = 0) -> PrintModel:
+        """A paste that is paler than `least_density` is taken as not printing at all."""
         opacity, _, blur_x, blur_y, crosstalk = self.shared.tolist()
         camera = np.exp(self.cloth)[:, None] * ((1 - crosstalk) * np.eye(3) + crosstalk / 3)
         blur = (max(blur_x - READING_BLUR, 0), max(blur_y - READING_BLUR, 0))
-        return PrintModel(np.exp(self.dyes / SCATTER).astype(np.float32), camera.astype(np.float32), opacity, blur)
+        printing = np.abs(self.dyes).max(1, keepdims=True) > least_density
+        return PrintModel(
+            np.exp(self.dyes * printing / SCATTER).astype(np.float32), camera.astype(np.float32), opacity, blur
+        )
 
     def landed(self, covers: np.ndarray, pixel_mm: float) -> np.ndarray:
         """The covers once the paste has spread."""

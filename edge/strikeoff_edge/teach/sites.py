@@ -8,7 +8,8 @@ from strikeoff_edge.job import Sites
 from strikeoff_edge.mount import Mount
 from strikeoff_kernels.render import PrintModel
 
-# In each frame, over all screens.
+# In each frame, over all screens; more where the field has more than the usual nodes.
+USUAL_NODES = 64
 PROBES, SAMPLES = 720, 720
 LEAST_EACH = 50
 PROBE_SPACING, SAMPLE_SPACING = 4, 3
@@ -21,7 +22,7 @@ def choose_sites(covers: np.ndarray, image: np.ndarray, model: PrintModel, weave
     random = np.random.default_rng(0)
     screens, rows, columns = covers.shape
     frames_in_repeat = rows * columns / (mount.shape[0] * mount.shape[1])
-    larger = float(np.clip(np.sqrt(mount.shape[0] * mount.shape[1] / 2e6), 1, 2))
+    larger = max(mount.field[..., 0].size / USUAL_NODES, 1)
 
     def quota(total: int, shares: int) -> int:
         return max(round(max(larger * total / shares, LEAST_EACH) * frames_in_repeat), 4)

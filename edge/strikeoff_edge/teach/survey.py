@@ -63,7 +63,7 @@ def survey(job: Job, frames: Sequence[np.ndarray], offsets: np.ndarray) -> Surve
         odometer.step(None, None)
         colours = tracker.glance(view)
         place = Place(*tracker.locate(colours, odometer.expected_row, anywhere=False))
-        if isinstance(lock.fit(view, colours, place, odometer.expected_row), str):
+        if isinstance(lock.fit(view, place, odometer.expected_row), str):
             continue
         watch.read(view)
         left, row = tracker.mean_shift()

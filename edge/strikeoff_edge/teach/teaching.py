@@ -12,7 +12,7 @@ from strikeoff_edge.files.jobfile import JobFile
 from strikeoff_edge.files.separations import Separations, load_separations
 from strikeoff_edge.inspection.grain import Grain
 from strikeoff_edge.inspection.levels import ENCODE, raised, weave_of
-from strikeoff_edge.job import Classifier, Job, Norms, Sites
+from strikeoff_edge.job import Classifier, Job, Norms
 from strikeoff_edge.mount import Mount, check_frame
 from strikeoff_edge.teach import checks
 from strikeoff_edge.teach.alignment import Alignment, align
@@ -22,11 +22,13 @@ from strikeoff_edge.teach.layout import Layout, lay_out
 from strikeoff_edge.teach.norms import find_selvedges, learn_colours, learn_mount, learn_norms
 from strikeoff_edge.teach.sites import choose_sites
 from strikeoff_edge.teach.survey import Survey, survey
-from strikeoff_edge.teach.without_cad.exemplar import Exemplar, find_exemplar
+from strikeoff_edge.teach.without_cad.exemplar import find_exemplar
 from strikeoff_kernels.palette import nearest_table, palettize
 from strikeoff_kernels.render import draw, mix
 
 FIRST_WEAVE = 0.04
+# The log of the light that the palest paste takes away in its strongest channel.
+LEAST_DENSITY = 0.13
 
 
 def teach(job_file: JobFile, frames: Sequence[np.ndarray]) -> Job:
@@ -108,12 +110,16 @@ def _align(job_file: JobFile, separations: Separations, frames: Sequence[np.ndar
 
 def _draft(job_file: JobFile, names: Sequence[str], layout: Layout, pastes: Pastes, mount: Mount, weave: float) -> Job:
     """A job that can register frames, with nothing yet learned beyond the print model."""
-    covers, model, screens = pastes.landed(layout.covers, layout.pixel_mm[1]), pastes.model(), len(names)
+    covers, model, screens = pastes.landed(layout.covers, layout.pixel_mm[1]), pastes.model(LEAST_DENSITY), len(names)
     image, no_leftover = np.empty((*covers.shape[1:], 3), np.uint8), np.zeros((256, 3), np.float32)
     draw(model, covers, ENCODE, nearest_table(np.zeros((1, 3), np.uint8)), no_leftover, image)
     palette = palette_for(image, model)
     grain = Grain(palette, nearest_table(palette), no_leftover, weave * raised(np.resize(palette, (256, 3))))
-    sites: Sites = choose_sites(covers, image, model, weave, mount)
+    # A screen that is not printing yet is measured where a grey paste would show.
+    visible = model._replace(dyes=np.where((model.dyes == 1).all(1, keepdims=True), np.float32(0.7), model.dyes))
+    if (visible.dyes != model.dyes).any():
+        draw(visible, covers, ENCODE, grain.table, no_leftover, image)
+    sites = choose_sites(covers, image, visible, weave, mount)
     return Job(
         name=job_file.name,
         circumference_mm=job_file.circumference_mm,

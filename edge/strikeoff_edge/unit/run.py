@@ -22,7 +22,7 @@ class Run:
     def __init__(self, job: Job, settings: Settings, emit: Callable[[Event], None], threads: int = 1) -> None:
         self.job, self.settings = job, settings
         self.key = uuid.uuid4().hex[:16]
-        self._inspector = Inspector(job, settings, threads)
+        self._inspector = Inspector(job, settings, threads, most_listed=0)
         self._emit = emit
         self.status = self._inspector.status()
         self._fed_s: float | None = None

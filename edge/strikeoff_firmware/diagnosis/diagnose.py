@@ -4,7 +4,8 @@ Evidence is a JSON-able dict, so a recording of it gives the same verdicts on an
 
     from_um, to_um   the cloth that the frame shows
     sure             whether the count of repeats since the last frame is certain
-    screens          for each screen: state, inked, moved, offset_um, diagonal_doubt_um, delta_e, delta_e_76, shade
+    screens          for each screen: state, inked, moved, offset_um, doubt_um, diagonal_doubt_um,
+                     delta_e, delta_e_76, shade
     restless         the screens, from 0, that the frame shows otherwise than the reference does
     repasted         those whose paste is changing
     skew, bow        of the cloth, as shares of the view's width
@@ -18,6 +19,7 @@ from strikeoff_firmware.diagnosis.lasting import Lasting
 from strikeoff_firmware.diagnosis.marks import Marks
 from strikeoff_firmware.diagnosis.remedies import KINDS, Adviser
 from strikeoff_firmware.diagnosis.screens import ScreenJudge
+from strikeoff_firmware.diagnosis.symptoms import Unrest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,39 +73,19 @@ class Diagnosis:
         span = (to_um - new_um if joined else max(from_um, 0), to_um, max(new_um, 0))
         self._to_um, self._lost_um = to_um, 0
 
-        readings = evidence["screens"]
-        off_shade = [
-            judge.shade_is_off(reading, self._limits["delta_e"]) for judge, reading in zip(self.judges, readings)
-        ]
-        together = sum(off_shade) >= max(3, 0.6 * len(readings))
-        if together or not any(off_shade):
-            self.journal.notice("wrong_job", None, to_um, WRONG_JOB if together else None)
-        wrong_job = self.journal.has_notice("wrong_job", None)
-        for judge, reading, is_off in zip(self.judges, readings, off_shade):
-            if wrong_job:
-                judge.paste.close(to_um, "withdrawn")
-                continue
-            for episode in (
-                judge.judge_geometry(reading, span, self._limits["misfit_um"]),
-                judge.judge_paste(reading, span, is_off),
-            ):
-                if episode:
-                    self._turning_point(episode, evidence)
+        wrong_job = self._judge_screens(evidence, span)
         self._judge_cloth(evidence, span)
-        faulty = [judge.screen - 1 for judge in self.judges if wrong_job or not judge.paste.quiet]
-        self.marks.gapped = [screen for screen in faulty if readings[screen].get("state") == "scabby"]
-        clouded = [screen for screen in faulty if readings[screen].get("state") == "mottled"]
-        self.marks.at_fault = [
-            judge.screen - 1 for judge in self.judges if not (judge.paste.quiet and judge.geometry.quiet)
+        marks = [] if wrong_job else evidence["marks"]
+        if not self._cloth.quiet:  # cloth that is pulled out of shape leaves slivers along its edges
+            marks = [mark for mark in marks if mark.get("solid") and not mark["mild"] and not mark["near"]]
+        faults = [
+            (judge.screen - 1, question.kind)
+            for judge in self.judges
+            for question in (judge.geometry, judge.paste)
+            if question.kind
         ]
-        faulty += [screen for screen in self.marks.at_fault if readings[screen].get("state") == "smear"]
-        # Cloth that is pulled out of shape leaves slivers along its edges.
-        marks = [
-            mark
-            for mark in evidence["marks"]
-            if self._cloth.quiet or (mark.get("solid") and not mark["mild"] and not mark["near"])
-        ]
-        self.marks.feed(dict(evidence, marks=marks, repasted=evidence["repasted"] + clouded), faulty, self._limits)
+        unrest = Unrest(evidence["restless"], evidence["repasted"], faults)
+        self.marks.feed(marks, (from_um, to_um, evidence["sure"]), unrest, self._limits)
         return self.journal.take()
 
     def lost(self, at_um: int, length_um: int) -> "list[Record]":
@@ -120,6 +102,34 @@ class Diagnosis:
             question.close(at_um)
         self.journal.clear_notices(at_um)
         return self.journal.take()
+
+    def _judge_screens(self, evidence: "Record", span: "tuple[int, int, int]") -> bool:
+        """Returns whether everything has changed together, which is one question and no screen's fault."""
+        readings, limits = evidence["screens"], self._limits
+        off_shade = [
+            "delta_e" in reading and judge.shade_is_off(reading, limits["delta_e"])
+            for judge, reading in zip(self.judges, readings)
+        ]
+        if not any(off_shade):
+            self.journal.notice("wrong_job", None, span[1], None)
+        elif sum(off_shade) >= 2:
+            # A new paste that is paler or darker than its neighbours can also pass for a missing or smeared one.
+            changed = sum(is_off or bool(reading.get("state")) for is_off, reading in zip(off_shade, readings))
+            if changed >= max(3, 0.6 * len(readings)):
+                self.journal.notice("wrong_job", None, span[1], WRONG_JOB)
+        wrong_job = self.journal.has_notice("wrong_job", None)
+        for judge, reading, is_off in zip(self.judges, readings, off_shade):
+            if wrong_job:
+                judge.paste.close(span[1], "withdrawn")
+                judge.geometry.close(span[1], "withdrawn")
+                continue
+            for episode in (
+                judge.judge_geometry(reading, span, limits["misfit_um"]),
+                judge.judge_paste(reading, span, is_off),
+            ):
+                if episode:
+                    self._turning_point(episode, evidence)
+        return wrong_job
 
     def _turning_point(self, episode: Episode, evidence: "Record") -> None:
         screen = episode.facts["screen"] - 1

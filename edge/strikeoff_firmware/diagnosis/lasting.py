@@ -21,6 +21,7 @@ class Lasting:
         self._votes: "dict[str, float]" = {}
         self._start_um = self._clean_frames = self._clean_um = 0
         self.quiet = True
+        self.kind = ""  # as last found
 
     def found(self, kind: str, weight: int, start_um: int, to_um: int) -> "Episode | None":
         """Returns the episode once there is one, for the caller to describe and report."""
@@ -28,7 +29,7 @@ class Lasting:
             self._start_um, self.quiet = start_um, False
         self._votes = {name: votes * 0.85 for name, votes in self._votes.items()} if self.episode else self._votes
         self._votes[kind] = self._votes.get(kind, 0) + weight
-        self._clean_frames = self._clean_um = 0
+        self.kind, self._clean_frames, self._clean_um = kind, 0, 0
         total = sum(self._votes.values())
         if self.episode is None and total >= RAISE_AT:
             self.episode = self._journal.begin(self._start_um)
@@ -62,7 +63,7 @@ class Lasting:
         self.reset()
 
     def reset(self) -> None:
-        self.episode, self._votes, self.quiet = None, {}, True
+        self.episode, self._votes, self.quiet, self.kind = None, {}, True, ""
 
     @property
     def facts(self) -> "dict[str, Any] | None":

@@ -55,6 +55,7 @@ class ScreenJudge:
             sqrt(across * across + (abs(along) + max(abs(diagonal) - reading["diagonal_doubt_um"], 0) / 2) ** 2)
             / limit_um
         )
+        size -= 0 if self.geometry.episode else reading.get("doubt_um", 0) / limit_um
         last, self._last_offset = self._last_offset, offset
         self._watch_drift(size, offset, span[1])
         if size < (CLEAR_SHARE if self.geometry.episode else RAISE_SHARE):

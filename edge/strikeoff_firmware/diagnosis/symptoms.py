@@ -1,0 +1,63 @@
+"""Says which marks are only symptoms of a whole screen's fault.
+
+A mark names the `screens` whose paste would explain it, those it lies `under`, and those whose edges it is `near`.
+Screens count from 0.
+"""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Mark = dict[str, Any]
+
+WIDE_BAND_UM = 10_000
+
+
+def of_change(mark: "Mark", screen: int, of_paste: bool) -> bool:
+    """Whether the mark could come from this screen's moving or, if `of_paste`, from its paste's changing."""
+    if "lack" not in mark:
+        return False
+    if mark["cause"] != "seam":
+        return screen in mark["under" if of_paste else "screens"] + mark["near"]
+    # Only a stripe across the web, or a ground, can change in a band.
+    all_its_own = mark["under"] == [screen] and (mark["mild"] or mark["length_um"] > WIDE_BAND_UM)
+    return all_its_own or screen in mark["screens"] + mark["under"] * (mark["length_um"] > 2 * WIDE_BAND_UM)
+
+
+def of_fault(mark: "Mark", screen: int, kind: str) -> bool:
+    """Whether the mark is what a screen with this fault goes on making."""
+    if mark["cause"] == "seam":
+        return of_change(mark, screen, True) and (mark["mild"] or kind in ("mottled", "smear"))
+    explained, under = screen in mark["screens"] + mark["near"], screen in mark["under"]
+    if kind in ("scabby", "missing"):
+        return mark["pale"] and explained
+    if kind == "smear":
+        return not mark["pale"] and explained
+    if kind == "mottled":
+        return explained or under
+    return kind != "misfit" and mark["mild"] and (explained or under)
+
+
+class Unrest:
+    """How the screens stood in a frame: those `moving`, those `repasted`, and the kind of each known fault."""
+
+    def __init__(self, moving: "list[int]", repasted: "list[int]", faults: "list[tuple[int, str]]") -> None:
+        self.moving, self.repasted, self.faults = moving, repasted, faults
+
+    def joined(self, other: "Unrest") -> "Unrest":
+        return Unrest(self.moving + other.moving, self.repasted + other.repasted, self.faults + other.faults)
+
+    @property
+    def changing(self) -> bool:
+        return bool(self.moving or self.repasted)
+
+    def explains(self, mark: "Mark") -> bool:
+        """Whether a known fault accounts for the mark."""
+        if mark["doubtful"] and (self.changing or self.faults):
+            return True
+        return any(of_fault(mark, screen, kind) for screen, kind in self.faults)
+
+    def suspects(self, mark: "Mark") -> "list[int]":
+        """The changing screens that might have made it."""
+        moved = [screen for screen in self.moving if of_change(mark, screen, False)]
+        return moved + [screen for screen in self.repasted if of_change(mark, screen, True)]
