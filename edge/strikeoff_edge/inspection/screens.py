@@ -61,9 +61,9 @@ class ScreenWatch:
     def follow(self, view: View, left: float, top: float) -> None:
         """Takes the frame that was last read, at this place, as news of the screens."""
         suspects = self._suspects(self._register)
-        while len(self.redrawn) < 2 * len(self.inks) and self._examine(
-            view, [s for s in suspects if not self._rest[s]]
-        ):
+        for _ in range(2 * len(self.inks)):  # two stencils may each seem better than the other
+            if not self._examine(view, [s for s in suspects if not self._rest[s]]):
+                break
             self._tracker.fit_roughly(view, left, top)
             self.read(view)
             suspects = self._suspects(self._register)
