@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from printing import Watcher
-from strikeoff_edge import load_job
+from strikeoff_edge import Settings, load_job
 from strikeoff_edge.colour import ciede2000, to_lab
 from strikeoff_edge.errors import InputError
 from strikeoff_edge.files.jobfile import read_job_file
@@ -176,3 +176,12 @@ def test_the_command_names_the_colours_and_warns(tmp_path):
     assert "cannot be checked" in summary["warnings"][0]
     assert not job.from_cad
     assert job.correction.any()
+
+
+def test_stations_given_for_the_colours_appear_in_remedies(taught):
+    line = small_range(seed=1)
+    job = taught(line, settings=Settings(stations=(7, 5, 8, 6)))
+    watcher = Watcher(job, line).run(2)
+    line.start("missing", 2)
+    (defect,) = watcher.run(4).finish()["defects"]
+    assert defect["remedy"].startswith(f"Station {(7, 5, 8, 6)[colour_of(job, line, 2) - 1]} (")
