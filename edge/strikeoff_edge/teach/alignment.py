@@ -17,7 +17,8 @@ CELLS_MM = (2.4, 1.2, 0.6)
 WINDOW_MM = 220
 SURE_FIT = 0.9
 MOST_OFFSET_MM = 12
-MOST_POINTS = 9000
+PROMISING_SHARE = 0.7
+MOST_POINTS = 6000
 FULL_COVER_SCATTER = 0.13
 # Level plus pedestal of bleached cotton, well exposed.
 USUAL_WHITE = np.log([227, 224, 217])
@@ -139,12 +140,15 @@ def _search(level: Level, finer: Level) -> Alignment:
         return _refine(finer, found, whole=False, loose=True, steps=3)
 
     best = polish(attempt(_TURNS[0], 1, 0)[1])
-    for number, turn in enumerate(_TURNS):
-        if best.fit > SURE_FIT:
-            break
-        rival = polish(max((attempt(turn, *each) for each in _TRIES), key=lambda entry: entry[0])[1])
-        # A symmetric design fits several ways up, and then the plain way is meant.
-        best = rival if 1 - rival.fit < (0.75 if number else 1) * (1 - best.fit) else best
+    if best.fit > SURE_FIT:
+        return best
+    starts = [max((attempt(turn, *each) for each in _TRIES), key=lambda entry: entry[0]) for turn in _TURNS]
+    promising = PROMISING_SHARE * max(score for score, _ in starts)
+    for number, (score, start) in enumerate(starts):
+        if score >= promising and best.fit <= SURE_FIT:
+            rival = polish(start)
+            # A symmetric design fits several ways up, and then the plain way is meant.
+            best = rival if 1 - rival.fit < (0.75 if number else 1) * (1 - best.fit) else best
     return best
 
 

@@ -1,0 +1,123 @@
+"""What a real range does that is no defect of the print."""
+
+import gc
+import weakref
+
+import numpy as np
+import pytest
+
+from printing import Watcher, teach_on
+from strikeoff_edge import Inspector
+from strikeoff_edge.errors import InputError
+from strikeoff_edge.sources.simulator import Cloth, Mount, Range, make_design
+
+
+def true_length_mm(watcher):
+    """To the bottom of the last frame."""
+    line = watcher.line
+    return (
+        line.position_mm - line.advance_mm + watcher.inspector.job.mount.shape[0] * watcher.inspector.job.mm_per_pixel
+    )
+
+
+@pytest.mark.parametrize("timed", [False, True])
+def test_it_stops_crawls_and_runs_on_without_losing_count(watcher, timed):
+    line, full = watcher.line, watcher.line.speed_m_min
+    for share in [1] * 4 + [0.7, 0.4, 0.1] + [0] * 5 + [0.05] * 12 + [0.3, 0.6] + [1] * 4 + [0] * 3 + [1] * 4:
+        line.speed_m_min, time_s = share * full, line.time_s
+        watcher.feed(line.frame(), time_s=time_s if timed else None)
+    report = watcher.finish()
+    assert watcher.events == []
+    assert report["length_mm"] == pytest.approx(true_length_mm(watcher), rel=0.01)
+
+
+@pytest.mark.parametrize(("reason", "spoil"), [("blurred", {"blur_mm": 6}), ("dark", {"light": 0.03})])
+def test_spoilt_frames_are_recorded_as_not_inspected(watcher, reason, spoil):
+    start_mm = watcher.run(2).line.position_mm
+    for _ in range(3):
+        watcher.feed(watcher.line.frame(**spoil))
+    end_mm = watcher.line.position_mm
+    report = watcher.run(2).finish()
+    (stretch,) = report["uninspected"]
+    assert stretch["reason"] == reason and report["defects"] == []
+    assert (stretch["start_mm"], stretch["end_mm"]) == pytest.approx((start_mm + 29, end_mm), abs=15)
+
+
+@pytest.mark.parametrize("announced", [False, True])
+def test_a_stick_in_stays_one_defect_across_dropped_frames(watcher, announced):
+    watcher.line.start("stick_in", screen=2)
+    watcher.run(3).line.drop(2)
+    for _ in range(2 * announced):
+        watcher.inspector.skip()
+    report = watcher.run(4).finish()
+    assert [(defect["kind"], defect["screen"]) for defect in report["defects"]] == [("stick_in", 2)]
+    assert [stretch["reason"] for stretch in report["uninspected"]] == ["dropped"]
+
+
+def test_an_encoder_settles_a_long_gap(watcher):
+    for gap in (0, 0, 0, 7, 0, 0):
+        watcher.line.drop(gap)
+        travel_mm = watcher.line.position_mm
+        watcher.feed(watcher.line.frame(), travel_mm=travel_mm)
+    assert watcher.finish()["length_mm"] == pytest.approx(true_length_mm(watcher), rel=0.01)
+
+
+def test_blank_leader_is_not_inspected_and_lock_comes_by_itself(watcher):
+    watcher.line.start("blank", start_mm=0, end_mm=600)
+    report = watcher.run(5).finish()
+    assert report["defects"] == [] and report["uninspected"][0]["reason"] == "blank"
+    assert report["uninspected"][-1]["end_mm"] == pytest.approx(600, abs=150)
+
+
+def test_lint_on_the_lens_asks_for_cleaning(watcher):
+    watcher.run(1).line.start("lens_lint")
+    report = watcher.run(5).finish()
+    assert [notice["code"] for notice in report["notices"]] == ["dirty_lens"] and report["defects"] == []
+
+
+@pytest.mark.parametrize(
+    ("family", "mount", "cloth"),
+    [
+        ("scatter", {"quarter_turns": 1}, {}),
+        ("scatter", {"quarter_turns": 2, "tilt_deg": 2.5}, {}),
+        ("scatter", {"mirror": True, "scale": 0.975}, {}),
+        ("blotch", {"across_mm": -25}, {"width_mm": 900}),
+        ("half_drop", {}, {}),
+        ("sparse", {}, {}),
+        ("tonal", {}, {}),
+        ("stripes_along", {}, {}),
+        ("stripes_across", {}, {}),
+    ],
+)
+def test_other_mounts_and_designs_are_silent_until_a_screen_fails(family, mount, cloth):
+    design = make_design(family, seed=5, screens=4, circumference_mm=320, repeats=2)
+    line = Range(design, Mount(**{"columns": 480, "rows": 360} | mount), Cloth(**cloth), seed=2)
+    job = teach_on(line, turns=3)
+    watcher = Watcher(job, line).run(4)
+    assert job.warnings == () and watcher.events == []
+    line.start("missing", screen=3)
+    assert [(defect["kind"], defect["screen"]) for defect in watcher.run(2).finish()["defects"]] == [("missing", 3)]
+
+
+def test_padded_rows_give_the_same_report_and_the_frame_is_let_go(job, new_range):
+    line = new_range()
+    line.start("misfit", screen=2)
+    plain, padded = Inspector(job), Inspector(job)
+    for frame in line.frames(6):
+        buffer = np.zeros((frame.shape[0], frame.shape[1] + 11, 3), np.uint8)
+        buffer[:, :-11] = frame
+        plain.feed(frame)
+        padded.feed(buffer[:, :-11])
+        kept = weakref.ref(buffer)
+        del buffer
+        gc.collect()
+        assert kept() is None
+    assert plain.finish() == padded.finish()
+
+
+@pytest.mark.parametrize(
+    "frame", [np.zeros((100, 100, 3), np.uint8), np.zeros((360, 480), np.uint8), np.zeros((360, 480, 3))]
+)
+def test_a_frame_of_another_form_is_refused(job, frame):
+    with pytest.raises(InputError, match="frame"):
+        Inspector(job).feed(frame)
