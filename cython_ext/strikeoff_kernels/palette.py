@@ -28,7 +28,7 @@ def palettize(pixels: np.ndarray, table: np.ndarray) -> np.ndarray:
 
 
 def log_likelihoods(indices: np.ndarray, log_transitions: np.ndarray) -> np.ndarray:
-    """For each screen, the log of the product in equation 11, given float32 log P(colour | screen) of (screens, 256)."""
+    """For each screen, the log of the product in equation 11, from float32 log P(colour | screen)."""
     if log_transitions.shape[1] != 256:
         raise ValueError("transition probabilities have 256 columns")
     totals = np.zeros(len(log_transitions))

@@ -38,7 +38,7 @@ def to_lab(srgb: ArrayLike) -> np.ndarray:
 
 
 def to_hex(srgb: ArrayLike) -> str:
-    return "#" + np.clip(np.round(srgb), 0, 255).astype(np.uint8).tobytes().hex()
+    return "#" + np.clip(np.round(np.asarray(srgb)), 0, 255).astype(np.uint8).tobytes().hex()
 
 
 def ciede2000(first: ArrayLike, second: ArrayLike) -> np.ndarray:

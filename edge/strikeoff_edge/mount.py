@@ -79,7 +79,7 @@ def node_weights(points: np.ndarray, nodes: tuple[int, ...], shape: tuple[int, i
 
 
 def stiffness(nodes: tuple[int, ...], value: float, slope: float, bend: float) -> np.ndarray:
-    """The precision matrix of a smooth grid, from the usual size of its values and their first and second differences."""
+    """The precision matrix of a smooth grid, from the usual size of its values and of their differences."""
     basis = np.eye(nodes[0] * nodes[1]).reshape(nodes[0], nodes[1], -1)
     down, across = np.diff(basis, axis=0), np.diff(basis, axis=1)
     bends = [np.diff(down, axis=0), np.diff(across, axis=1), np.diff(down, axis=1)]

@@ -37,7 +37,7 @@ def score(
     filled: np.ndarray | float = 0.0,
     taught: bool = False,
 ) -> Scores:
-    """`colours` are raised levels at int exemplar `points`. `filled` is the cost of a change that fills none of its pixel."""
+    """`colours` are raised levels at exemplar `points`. `filled` is the cost of a change that fills no pixel."""
     job = reference.job
     image, covers = (reference.taught, job.covers) if taught else (reference.expected, reference.covers)
     screens, each = len(covers), np.arange(len(covers))

@@ -1,4 +1,4 @@
-"""The exemplar as the screens are printing now: when one moves or fails, it is redrawn so that other faults still show."""
+"""The exemplar as the screens print now: redrawn when one moves or fails, so that other faults still show."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from strikeoff_kernels.envelope import Envelope
 from strikeoff_kernels.register import PROBE
 from strikeoff_kernels.render import SCATTER, changed_blocks, draw, mix
 
-# Yarn frays an edge by the same length whatever the camera, so finer pixels need more slack, as a share of the contrast.
+# Yarn frays an edge by the same length whatever the camera, so finer pixels need more of its contrast as slack.
 EDGE_SHARES = ((0.12, 0.2, 0.4), (0.32, 0.16, 0.05))
 # A redrawn colour may be an overprint that teaching never saw, so it may be out by this share of its change.
 DOUBT_SHARE = 0.25

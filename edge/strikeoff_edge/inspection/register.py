@@ -74,7 +74,7 @@ class Tracker:
         return self._lattice.read(view)[self._open_points]
 
     def locate(self, colours: np.ndarray, expected_top: float | None, anywhere: bool) -> tuple[float, float, float]:
-        """The frame's place (left, top) on the exemplar, and the mean cost there. The top is only known modulo the repeat.
+        """The frame's left and top on the exemplar, the top modulo the repeat, and the mean cost there.
 
         Places that match about equally well, as on stripes or plain cloth, are settled by nearness to the expected one.
         """
@@ -230,7 +230,7 @@ def _vertex(before: float, at: float, after: float) -> float:
 
 
 def skew_and_bow(mount_shape: tuple[int, int], pixel_mm: float) -> np.ndarray:
-    """The matrix that takes a flattened field to the weft's slope against the warp, and its bow as a share of the width."""
+    """The matrix that takes a flattened field to the weft's slope, and its bow as a share of the width."""
     x, y = (node_places(mount_shape, pixel_mm).reshape(-1, 2) / mount_shape[1]).T
     x, y = x - x.mean(), y - y.mean()
     fit = np.linalg.pinv(np.column_stack([x, y, 4 * x**2, np.ones_like(x)])) / mount_shape[1]

@@ -9,19 +9,20 @@ from strikeoff_firmware.diagnosis.diagnose import Diagnosis
 Event = dict[str, Any]
 
 SET_UP_WITHIN_SHARE = 1 / 3
+_LISTS = {"defect": "defects", "uninspected": "uninspected", "notice": "notices", "bands": "bands"}
 
 
 class Report:
     def __init__(self, most_listed: int) -> None:
         self._most_listed = most_listed
-        self._lists: dict[str, dict[Any, Event]] = {"defects": {}, "uninspected": {}, "notices": {}, "bands": {}}
+        self._lists: dict[str, dict[Any, Event]] = {name: {} for name in _LISTS.values()}
         self._count = self._left_out = 0
 
     def note(self, events: list[Event]) -> list[Event]:
         """Keeps the latest state of each thing that these events speak of, and hands them back."""
         for event in events:
             self._count += 1
-            kept = self._lists[{"defect": "defects", "notice": "notices"}.get(event["type"], event["type"])]
+            kept = self._lists[_LISTS[event["type"]]]
             if event.get("state") == "withdrawn":
                 kept.pop(event["id"], None)
             elif event["type"] != "notice" or event["state"] == "raised":

@@ -22,7 +22,7 @@ class Residual:
         self._adder = np.tile(np.eye(2, dtype=np.float32), (self.rows_in_step, 1))
 
     def of(self, scan: Scan) -> tuple[np.ndarray, np.ndarray]:
-        """For each step from the scan's first row: the relative change of level, and the share of the width behind it."""
+        """For each step from the scan's first row: the relative change of level, and its share of the width."""
         steps = len(scan.profile) // self.rows_in_step
         position, span = (
             scan.profile[: steps * self.rows_in_step].reshape(steps, -1).astype(np.float32) @ self._adder

@@ -123,7 +123,7 @@ class Odometer:
             (visits[:, 2].astype(np.int64) + add << 20) + visits[:, 1]
             for visits, add in ((before, 0), (now, round(shift + self._phase)))
         ]
-        _, earlier, later = np.intersect1d(*keys, return_indices=True)
+        _, earlier, later = np.intersect1d(keys[0], keys[1], return_indices=True)
         if len(earlier) < LEAST_SHARED_SAMPLES:
             return None
         # Steps between neighbours of one colour: what the exemplar or the flat field gets wrong cancels in them.

@@ -57,7 +57,7 @@ class Level:
         self.mm_per_pixel = mm_per_pixel
 
     def points(self, whole: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Pixels from the frame's centre and their log levels; unless `whole`, only in the middle, away from any selvedge."""
+        """Pixels from the frame's centre and their log levels; unless `whole`, only those clear of any selvedge."""
         reach = np.minimum(WINDOW_MM / 2 / self.mm_per_pixel, 0.75 * self.pixels[-1, -1])
         keep = np.ones(self.pixels.shape[:2], bool) if whole else (np.abs(self.pixels) <= reach).all(2)
         return self.pixels[keep], self.image[keep]
@@ -68,7 +68,7 @@ class Level:
         columns = []
         for cover, offset in zip(self.covers, alignment.offsets_mm, strict=True):
             at = (((design_mm - offset) / self.cell_mm - 0.5 + nudge) % self.cells).astype(np.float32)
-            columns.append(cv2.remap(cover, at[None], None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)[0])  # type: ignore[call-overload]
+            columns.append(cv2.remap(cover, at[None], None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)[0])
         return np.array(columns).T
 
     def spectrum(self, alignment: Alignment, pixels: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -108,7 +108,7 @@ def align(separations: Separations, frame: np.ndarray, mm_per_pixel: float) -> A
 
 
 def _whitened(alignment: Alignment) -> Alignment:
-    """Where the pastes cover all the cloth, its own colour cannot be seen: take it as white, and lighter than any of them."""
+    """Cloth that the pastes cover wholly cannot be seen: take it as white, and lighter than any of them."""
     assert alignment.densities is not None
     solids = alignment.densities[0] + alignment.densities[1:]
     cloth = USUAL_WHITE + max((solids - USUAL_WHITE).max() + 0.02, 0)

@@ -22,7 +22,8 @@ LEAST_DENSITY = 0.05
 def check_alignment(job_file: JobFile, separations: Separations, alignment: Alignment) -> None:
     if alignment.fit < LEAST_FIT or alignment.densities is None:
         raise InputError(
-            f"{job_file.path}: the separations do not match the print in the frames (they explain {max(alignment.fit, 0):.0%} of it); "
+            f"{job_file.path}: the separations do not match the print in the frames "
+            f"(they explain {max(alignment.fit, 0):.0%} of it); "
             "check that both are of one design, and that mm_per_pixel and the files' dpi are right within 3 %"
         )
     if tilt_deg(alignment) > MOST_TILT_DEG:
@@ -36,8 +37,8 @@ def check_alignment(job_file: JobFile, separations: Separations, alignment: Alig
     negatives = [name for name, wrong in zip(separations.names, lightens & mostly_open, strict=True) if wrong]
     if negatives:
         raise InputError(
-            f"{job_file.path}: the print is dark where the separation of {', '.join(negatives)} is white, so it is a negative; "
-            "add `negative = true` to that [[screen]], or at the top for all"
+            f"{job_file.path}: the print is dark where the separation of {', '.join(negatives)} is white, "
+            "so it is a negative; add `negative = true` to that [[screen]], or at the top for all"
         )
 
 
@@ -56,22 +57,24 @@ def find_warnings(job: Job, found: Survey, frames: Sequence[np.ndarray]) -> tupl
         inspector.feed(frame)
     screens, report = inspector.status()["screens"], inspector.finish()
     warnings = [
-        f"The good frames show a fault ({defect['kind'].replace('_', '-')}) at {defect['start_mm']:.0f} mm. {defect['remedy']}"
+        f"The good frames show a fault ({defect['kind'].replace('_', '-')}) at {defect['start_mm']:.0f} mm. "
+        f"{defect['remedy']}"
         for defect in report["defects"]
     ]
     warnings += [notice["message"] for notice in report["notices"]]
     for index, screen in enumerate(screens):
         if screen["state"] == "unseen" or index in job.untaught_screens:
             warnings.append(
-                f"Screen {screen['screen']} ({screen['name']}) does not show in the good frames, so it cannot be watched"
+                f"Screen {screen['screen']} ({screen['name']}) does not show in the good frames, and is not watched"
             )
     if report["inspected_mm"] < job.circumference_mm:
         warnings.append(
-            f"The good frames show {report['inspected_mm']:.0f} mm, less than one revolution of {job.circumference_mm:.0f} mm; "
-            "three or more let teaching find a stick-in"
+            f"The good frames show {report['inspected_mm']:.0f} mm, less than one revolution "
+            f"of {job.circumference_mm:.0f} mm; three or more let teaching find a stick-in"
         )
     if len(found.sightings) < len(frames):
         warnings.append(
-            f"{len(frames) - len(found.sightings)} of the {len(frames)} good frames were blurred or did not match, and were left out"
+            f"{len(frames) - len(found.sightings)} of the {len(frames)} good frames "
+            "were blurred or did not match, and were left out"
         )
     return tuple(warnings)

@@ -24,12 +24,12 @@ def palette_for(image: np.ndarray, model: PrintModel) -> np.ndarray:
 
 
 def transition_probabilities(indices: np.ndarray, covers: np.ndarray, unseen_count: float = UNSEEN_COUNT) -> np.ndarray:
-    """Equation 4: P(colour | screen), from camera pixels' palette indices and each screen's cover (screens, pixels) there."""
+    """Equation 4: P(colour | screen), from pixels' palette indices and each screen's cover (screens, pixels)."""
     counts = np.array([np.bincount(indices, cover, 256) for cover in covers]) + unseen_count
     return counts / counts.sum(1, keepdims=True)
 
 
 def area_priors(covers: np.ndarray) -> np.ndarray:
-    """P(screen): half by its share of the printed area, for spots, and half the same for all, for faults of a whole screen."""
+    """P(screen): half by printed area, as for spots, and half even, as for faults of a whole screen."""
     areas = covers[:, ::3, ::3].mean((1, 2)) + 1e-6
     return 0.5 * areas / areas.sum() + 0.5 / len(areas)

@@ -36,7 +36,7 @@ def seen_pixels(found: Survey, count: int = PIXELS) -> tuple[np.ndarray, np.ndar
 
 
 def learn_colours(found: Survey, palette: np.ndarray) -> tuple[Grain, tuple[float, float], np.ndarray]:
-    """The grain, how far it strays each way, and the transition probabilities. The survey's job must have no leftovers yet."""
+    """The grain, how far it strays each way, and the transitions. The survey's job must have no leftovers yet."""
     reference = found.reference
     points, levels = seen_pixels(found)
     x, y = (points % reference.job.period).T

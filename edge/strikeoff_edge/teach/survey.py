@@ -57,7 +57,8 @@ def survey(job: Job, frames: Sequence[np.ndarray], offsets: np.ndarray) -> Surve
     for screen, (across, along) in enumerate(offsets.tolist()):
         if np.hypot(across, along) > 0.5:
             watch.set_stencil(screen, Stencil((across, along)))
-    sightings, advances = [], []
+    sightings: list[Sighting] = []
+    advances: list[float] = []
     for frame in frames:
         view = tracker.view(frame)
         odometer.step(None, None)
@@ -81,7 +82,7 @@ def survey(job: Job, frames: Sequence[np.ndarray], offsets: np.ndarray) -> Surve
         )
     sharp = BLURRED_SHARE * np.median([sighting.sharpness for sighting in sightings] or [0])
     measured = np.array(watch.offsets.values)[:, :2] / job.pixel_mm
-    # The fields follow the screens as the reference has them, which may differ from their agreed place by a shared shift.
+    # The fields follow the screens as drawn, which may differ from their agreed place by a shared shift.
     measured += np.median(np.array([stencil.offset for stencil in reference.stencils]) - measured, 0)
     advance = float(np.median(advances)) if advances else job.mount.advance
     return Survey(reference, [sighting for sighting in sightings if sighting.sharpness >= sharp], measured, advance)

@@ -21,7 +21,7 @@ def mm(length_um: int, digits: int = 1) -> float:
 class Episode:
     def __init__(self, number: int, start_um: int) -> None:
         self.start_um = self.end_um = self.sent_um = start_um
-        self.facts: "Record" = {key: None for key in _UNKNOWN}
+        self.facts: "Record" = dict.fromkeys(_UNKNOWN)
         self.facts.update({"type": "defect", "id": number, "count": 1, "hypotheses": None, "reasons": []})
         self.sent: "Record | None" = None
         self.picture: "Any" = None
@@ -70,7 +70,7 @@ class Journal:
         return events
 
     def _send(self, episode: Episode, state: str) -> None:
-        event = dict(episode.facts, state=state, start_mm=mm(episode.start_um), end_mm=mm(episode.end_um))
+        event: "Record" = dict(episode.facts, state=state, start_mm=mm(episode.start_um), end_mm=mm(episode.end_um))
         screen = event["screen"]
         event["category"] = KINDS[event["kind"]][0]
         event["confidence"] = nearest(event["confidence"], 3)

@@ -21,8 +21,8 @@ class Lens:
         """Takes one frame's marks."""
         if not marks and not self._places:
             return
-        for place in self._places:
-            place["age"] += 1
+        for known in self._places:
+            known["age"] += 1
         for mark in marks:
             if mark["pale"] or not mark["strong"] or max(mark["width_um"], mark["length_um"]) > LARGEST_UM:
                 continue

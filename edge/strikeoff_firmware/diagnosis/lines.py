@@ -112,7 +112,7 @@ class Lines:
         return len(places)
 
     def _judge(self, line: Line, priors: "list[float]", over: bool) -> None:
-        """A line in one screen is only called a streak once it has outlasted a revolution, and a scrimp once it has not."""
+        """A line in one screen is a streak once it has outlasted a revolution, and a scrimp once it has not."""
         glue = line.depth < GLUE_BELOW_DEPTH and line.best["width_um"] > GLUE_FROM_UM
         one_screen = not glue and max(line.lack) > line.bare - ONE_SCREEN_SLACK
         lasted = line.end_um - line.start_um > 0.95 * self._turn

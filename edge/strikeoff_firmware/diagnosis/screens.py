@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# Shares of a tolerance. A fault at the tolerance must be reported in spite of measurement error, and none at half of it.
+# Shares of a tolerance. In spite of measurement error, a fault at it must be reported, and none at half of it.
 RAISE_SHARE, CLEAR_SHARE, DRIFT_SHARE = 0.87, 0.6, 0.55
 DRIFT_FRAMES = 4
 STEADY_UM = 80
@@ -37,7 +37,10 @@ class ScreenJudge:
     def judge_geometry(
         self, reading: "dict[str, Any]", span: "tuple[int, int, int]", limit_um: int
     ) -> "Episode | None":
-        """`span` is where a fault would have begun, the frame's end, and its new cloth. Returns an episode that began or ended."""
+        """`span` is where a fault would have begun, the frame's end, and its new cloth.
+
+        Returns an episode that began or ended.
+        """
         offset = reading.get("offset_um")
         if reading.get("state") == "smear":
             return self._found(self.geometry, "smear", 2, span, {"offset_mm": None, "diagonal_mm": None})

@@ -40,9 +40,8 @@ def command(columns: int, rows: int, mm_per_pixel: float, screens: int, as_json:
     if as_json:
         print_json(figures)
         return
-    click.echo(
-        "{frame_ms} ms a frame on {threads} cores ({mpixel_s} Mpixel/s; worst {worst_frame_ms} ms; a copy {copy_ms} ms).\n"
-        "Inspection alone could follow {width_mm} mm of web at {fastest_m_min} m/min. Teaching took {teach_s} s.".format(
-            **figures
-        )
+    summary = (
+        "{frame_ms} ms a frame, {threads} cores: {mpixel_s} Mpixel/s. Worst {worst_frame_ms} ms; a copy {copy_ms} ms.\n"
+        "Inspection alone could follow {width_mm} mm of web at {fastest_m_min} m/min. Teaching took {teach_s} s."
     )
+    click.echo(summary.format(**figures))

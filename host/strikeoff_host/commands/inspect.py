@@ -37,7 +37,7 @@ def command(job: Path, folder: Path, as_json: bool) -> None:
             except InputError as error:
                 problems.append(f"{path}: {error}")
         inspector.skip("unreadable")
-    report = inspector.finish() | {"unreadable": problems}
+    report: dict[str, Any] = inspector.finish() | {"unreadable": problems}
     if len(problems) == len(paths):
         raise InputError(problems[0])
     if not report["inspected_mm"]:

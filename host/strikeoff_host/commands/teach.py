@@ -16,7 +16,8 @@ from strikeoff_host.commands._output import json_option, print_json, progress
 def command(job_file: Path, frames: Path, output: Path, as_json: bool) -> None:
     """Build a taught job from the separations in JOB_FILE and frames of good print.
 
-    A picture that shows the fit is written beside the job.
+    A picture that shows the fit is written beside the job. If JOB_FILE lists no screens, the colours are found in the
+    frames alone.
 
     \b
     Example:
