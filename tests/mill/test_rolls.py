@@ -1,12 +1,13 @@
 from html import unescape
 
 import pytest
+from werkzeug.security import generate_password_hash
 
 from mill.plant import SETTINGS, roll_event, stain, start_range
 from store.recording import DAY_S, MONDAY_S, defect_event, progress_event
 from strikeoff_host.store import pruning
 from strikeoff_host.store.events import store_picture
-from web.stage import jpeg
+from web.stage import Visitor, jpeg
 
 TWO = ("left", "middle")
 
@@ -132,3 +133,15 @@ def test_cloth_that_was_not_the_taught_job_does_not_pass_as_inspected(records):
     doubt = (notice | {"state": "raised", "at_mm": 10_000}, notice | {"state": "cleared", "at_mm": 50_000})
     tell(records, roll_event(), *doubt, progress_event(100))
     assert [(roll["inspected_share"], roll["grade"]) for roll in records.report("rolls")] == [(0.6, "pass_in_part")]
+
+
+def test_an_operator_may_label_and_hold_a_roll_but_not_regrade_or_release_it(records):
+    start_range(records, ["left"])
+    tell(records, roll_event())
+    records.write(
+        "add_user", user="asha", role="operator", password_hash=generate_password_hash("x", "pbkdf2:sha256:1")
+    )
+    operator = Visitor(records.path, bind="0.0.0.0")  # No socket is opened.
+    operator.post("/login", name="asha", password="x")
+    asked = [("labels", {"number": "17"}), ("hold", {}), ("labels", {"limit": "400"}), ("release", {})]
+    assert [operator.post(f"/rolls/1/{what}", **fields).status_code for what, fields in asked] == [200, 200, 403, 403]

@@ -1,7 +1,6 @@
 """The process that reads separations and teaches. It takes one JSON request on its input, and answers in JSON."""
 
 import json
-import os
 import sys
 import tomllib
 from dataclasses import replace
@@ -19,7 +18,6 @@ Plan = dict[str, Any]
 
 _FILM_PIXELS = 240
 _FIT_PIXELS = 1400
-_NICENESS = 5  # The writer and the pages come first.
 
 
 def describe(folder: str, options: dict[str, Any]) -> Plan:
@@ -68,7 +66,6 @@ def _write_job_file(plan: Plan, design: Path, folder: Path, camera: dict[str, An
 
 
 def main() -> None:
-    os.nice(_NICENESS)
     request = json.load(sys.stdin)
     answer: dict[str, Any]
     try:

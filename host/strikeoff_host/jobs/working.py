@@ -39,7 +39,9 @@ class Cancelled(Exception):
 def work(task: str, request: dict[str, Any], own: Sequence[Path], cancelled: threading.Event | None = None) -> Any:
     """The worker's result. Its errors are InputError, without the host's `own` folders in them."""
     command, pipe = [sys.executable, "-P", "-m", "strikeoff_host.jobs.worker", task], subprocess.PIPE
-    with _turns, subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as process:
+    # Teaching's matrices are small, and threads that spin on a shared core make it five times slower.
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    with _turns, subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=env) as process:
         try:
             answer, trouble = _wait(process, json.dumps(request).encode(), cancelled or threading.Event())
         finally:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 USUAL_LIMIT = 40  # points per 100 square yards
 MOST_IN_A_METRE = 4
+SEEN_ONCE = ("resist", "stain", "hole", "lint", "seam")  # Every other kind is continuous, or repeats.
 _LONGEST_MM = (75, 150, 230)  # for 1, 2 and 3 points
 _YARD_MM = 914.4
 

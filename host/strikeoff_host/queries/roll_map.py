@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
 from strikeoff_host.queries.filters import Row, Scope
-from strikeoff_host.queries.grading import Flaw, covered
+from strikeoff_host.queries.grading import SEEN_ONCE, Flaw, covered
 
-SEEN_ONCE = ("resist", "stain", "hole", "lint", "seam")
 # Units begin a roll a frame or so apart, and their counts of a long one differ a little.
 _SLACK_MM, _SLACK_SHARE = 1000, 0.005
 # A running roll's units report their progress up to five seconds apart.

@@ -56,7 +56,9 @@ def graded(roll: Row, laid: RollMap) -> Row:
         in_lanes = sum(lane.inspected_share() * lane.width_mm for lane in laid.lanes)
         share = in_lanes / sum(lane.width_mm for lane in laid.lanes) * min(1, in_view_mm / width_mm)
     faults = one_of_each(laid)
-    lasting = [defect for defect in laid.defects if defect["flaw"].points() == 4 and defect["flaw"].lasts]
+    lasting = [
+        defect for defect in laid.defects if defect["flaw"].points() == grading.MOST_IN_A_METRE and defect["flaw"].lasts
+    ]
     points = grading.total_points({defect["id"]: defect["flaw"] for defect in (*faults, *lasting)}.values())
     area = (share * laid.length_mm, width_mm) if share * laid.length_mm >= _LEAST_GRADED_MM else None
     per_100_yd2 = area and round(grading.per_100_yd2(points, *area), 2)

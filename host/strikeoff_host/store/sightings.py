@@ -2,6 +2,7 @@
 
 from sqlite_utils import Database
 
+from strikeoff_host.queries.grading import SEEN_ONCE
 from strikeoff_host.queries.sightings import GROUP
 
 # Units see the same cloth at the same moment, but need not be sure of a fault equally soon.
@@ -67,7 +68,7 @@ def _same_fault(db: Database, range_id: int, defect_id: int) -> int | None:
             SELECT other.id FROM defects AS this CROSS JOIN candidates CROSS JOIN defects AS other USING (range_id)
             WHERE this.id = :id AND other.id = candidates.id AND other.verdict IS NOT 'dismissed' AND {_ALIKE}
               AND (abs(other.time_s - this.time_s) <= :near OR (
-                   other.state = 'open' AND this.state = 'open' AND this.kind NOT IN ('seam', 'stain', 'hole', 'lint')))
+                   other.state = 'open' AND this.state = 'open' AND this.kind NOT IN {SEEN_ONCE}))
               AND NOT EXISTS (
                   SELECT 1 FROM defects AS twin
                   WHERE (twin.id = other.duplicate_of OR twin.duplicate_of = coalesce(other.duplicate_of, other.id))

@@ -6,6 +6,7 @@ from flask import Blueprint, render_template, request, url_for
 from werkzeug import Response
 
 from strikeoff_edge.errors import InputError
+from strikeoff_edge.files.jobfile import MAX_STATION
 from strikeoff_edge.files.typed import parse_number
 from strikeoff_host.queries import library, plant, rolls, stations
 from strikeoff_host.queries.filters import whole_number
@@ -16,7 +17,6 @@ from strikeoff_host.web.units import Unit
 from strikeoff_host.web.wording import words
 
 MODES = ("setup", "run", "wash")
-MOST_STATIONS = 64
 TOLERANCES = {
     "misfit_mm": ("Misfit", "mm"),
     "delta_e": ("Shade", "ΔE"),
@@ -130,7 +130,7 @@ def form_stations(screens: int) -> tuple[int, ...]:
     typed = [text for text in request.form.getlist("station") if text.strip()]
     if len(typed) != screens:
         raise InputError(f"Give a station for each of the {screens} screens")
-    chosen = tuple(whole_number(text, "station", MOST_STATIONS) for text in typed)
+    chosen = tuple(whole_number(text, "station", MAX_STATION) for text in typed)
     if twice := [station for station in chosen if chosen.count(station) > 1]:
         raise InputError(f"Station {twice[0]} cannot hold two screens")
     return chosen
@@ -140,7 +140,7 @@ def form_stations(screens: int) -> tuple[int, ...]:
 @needs_role("engineer")
 def set_layout() -> Response:
     name, _ = ranges.asked_range()
-    typed = {"stations": form_whole("stations", MOST_STATIONS)}
+    typed = {"stations": form_whole("stations", MAX_STATION)}
     lengths = {key: form_number(key, "mm") for key in ("pitch_mm", "camera_mm")}
     if None in (*typed.values(), *lengths.values()):
         raise InputError("Give the number of stations and both distances")
