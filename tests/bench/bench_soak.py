@@ -1,4 +1,4 @@
-"""Sound simulated cloth with everything that a real range does to it: no defect may be raised, and memory must stay flat."""
+"""Sound simulated cloth with all that a real range does to it: no defect may be raised, in flat memory."""
 
 import argparse
 import sys
@@ -56,9 +56,11 @@ def soak(family, seed, length_m):
                         ] += 1
         memory.append(resident_mb())
     status = inspector.status()
-    lengths = f"{status['length_mm'] / 1000:.0f} m ({(line.position_mm - zero_mm) / 1000:.0f} m true), {status['inspected_mm'] / 1000:.0f} inspected"
+    counted_m, true_m = status["length_mm"] / 1000, (line.position_mm - zero_mm) / 1000
+    lengths = f"{counted_m:.0f} m ({true_m:.0f} m true), {status['inspected_mm'] / 1000:.0f} inspected"
     print(
-        f"{family}: {lengths}; {memory[len(memory) // 4]:.0f} MB at a quarter and {memory[-1]:.0f} at the end; {dict(counts)}",
+        f"{family}: {lengths}; {memory[len(memory) // 4]:.0f} MB early, {memory[-1]:.0f} at the end;",
+        dict(counts),
         flush=True,
     )
     return sum(count for name, count in counts.items() if name.startswith(("defect", "bands")))

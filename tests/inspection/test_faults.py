@@ -21,7 +21,7 @@ def test_sound_cloth_raises_nothing_and_is_all_inspected(watcher):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_is_named_once_with_its_screen(watcher, kind):
-    fault = watcher.run(1).line.start(kind, screen=2)
+    fault = watcher.run(1).line.start(kind, screen=4)
     report = watcher.run(4).finish()
     assert named(report) == [(kind, fault.screen)]
     defect = report["defects"][0]

@@ -2,6 +2,7 @@
 
 import gc
 import weakref
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -121,3 +122,13 @@ def test_padded_rows_give_the_same_report_and_the_frame_is_let_go(job, new_range
 def test_a_frame_of_another_form_is_refused(job, frame):
     with pytest.raises(InputError, match="frame"):
         Inspector(job).feed(frame)
+
+
+@pytest.mark.parametrize("spoil", [lambda frame: frame[:, ::-1], lambda frame: frame * np.uint8([0, 1, 1])])
+def test_lock_comes_back_after_frames_that_match_nothing_with_a_selvedge_in_view(job, new_range, spoil):
+    job = replace(job, mount=replace(job.mount, printed=(job.mount.left + 40, job.mount.left + 1000)))
+    watcher = Watcher(job, new_range()).run(1)
+    for frame in watcher.line.frames(4):
+        watcher.feed(spoil(frame))
+    assert watcher.run(3).inspector.status()["state"] == "inspecting"
+    assert all(defect["state"] == "cleared" for defect in watcher.finish()["defects"])

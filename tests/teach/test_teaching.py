@@ -101,7 +101,7 @@ def invert_separations(design, frames):
     for file in design.glob("*.tif"):
         with Image.open(file) as image:
             negative, dpi = ImageOps.invert(image.convert("L")), image.info["dpi"]
-        negative.save(file, dpi=dpi)
+        Image.fromarray(np.asarray(negative)).save(file, dpi=dpi)
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,7 @@ def test_rolls_start_on_request_and_at_each_seam(mounted, job):
     ((seam_mm,),) = mounted.rows("SELECT start_mm FROM defects WHERE kind = 'seam' AND state = 'cleared'")
     first, second = mounted.rows("SELECT number, customer, start_mm FROM rolls JOIN roll_parts ON roll_id = rolls.id")
     assert first[:2] == ("4711-01", "Åsa & Söner")
-    assert second == (None, None, pytest.approx(seam_mm, abs=10))
+    assert second == (None, "Åsa & Söner", pytest.approx(seam_mm, abs=10))
 
 
 @pytest.mark.parametrize(

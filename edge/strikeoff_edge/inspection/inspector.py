@@ -120,7 +120,7 @@ class Inspector:
 
     def _welcome_newcomers(self, view: View) -> None:
         """Takes up a screen that was not printing when the job was taught."""
-        for screen in self.job.untaught_screens:
+        for screen in [] if self._watch.moved else self.job.untaught_screens:
             if found := find_newcomer(view, self._reference, screen):
                 stencils, left = self._reference.stencils, self._tracker.left
                 stencils[screen] = Stencil(found[1])

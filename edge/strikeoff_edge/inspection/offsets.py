@@ -12,6 +12,7 @@ AGREE_MM = 0.15
 # A frame measures a screen only if it does so at least this well.
 USEFUL_MM = 0.12
 JUMP_SIGMAS = 4
+ENOUGH_PROBES = 400
 
 
 class Offsets:
@@ -28,9 +29,11 @@ class Offsets:
         """`drawn` is where the reference has each screen, in pixels; the register is measured from there."""
         errors, information = register.errors.tolist(), register.information.tolist()
         self.measured, self.jumped = [False] * len(drawn), [False] * len(drawn)
+        # The information takes the other screens as known, which they are not when the frame shows few edges.
+        doubt = 2 * max(ENOUGH_PROBES / (float(register.tally[:, 0].sum()) + 1), 1)
         for term, scale in enumerate(self._scales):
             looseness = 3.5 if term == 2 else 1  # a slope across the view is that much harder to measure than a mean
-            least, play = 2 * (scale / (USEFUL_MM * looseness)) ** 2, (PLAY_MM * looseness) ** 2
+            least, play = doubt * (scale / (USEFUL_MM * looseness)) ** 2, (PLAY_MM * looseness) ** 2
             seen = [screen for screen, known in enumerate(information) if known[term] > least and usable[screen]]
             if len(seen) < 2:
                 continue
@@ -43,7 +46,7 @@ class Offsets:
                 change, variances, variance = (
                     change - shared,
                     self.variances[screen],
-                    2 * scale * scale / information[screen][term] + play,
+                    doubt * scale * scale / information[screen][term] + play,
                 )
                 before = variances[term] + DRIFT_MM * DRIFT_MM
                 if change * change > JUMP_SIGMAS * JUMP_SIGMAS * (before + variance):

@@ -35,15 +35,17 @@ def seen_pixels(found: Survey, count: int = PIXELS) -> tuple[np.ndarray, np.ndar
     return np.concatenate(points), np.concatenate(levels)
 
 
+def _contrast(image: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The range of levels among these pixels of a seamless image and their neighbours."""
+    return np.ptp([image[(y + b) % len(image), (x + a) % image.shape[1]] for a, b in _CROSS], axis=0).max(1)
+
+
 def learn_colours(found: Survey, palette: np.ndarray) -> tuple[Grain, tuple[float, float], np.ndarray]:
     """The grain, how far it strays each way, and the transitions. The survey's job must have no leftovers yet."""
     reference = found.reference
     points, levels = seen_pixels(found)
     x, y = (points % reference.job.period).T
-    around = [
-        reference.expected[(y + b) % len(reference.expected), (x + a) % reference.job.period[0]] for a, b in _CROSS
-    ]
-    contrast = np.ptp(around, axis=0).max(1)
+    contrast = _contrast(reference.expected, x, y)
     flat, gentle = (contrast <= max(limit, np.percentile(contrast, 5)) for limit in (FLAT_LEVELS, GENTLE_LEVELS))
     grain = learn_grain(palette, reference.expected[y[flat], x[flat]], levels[flat])
     # An overprint in small shapes has no flat pixels, and is just what the model gets most wrong.
@@ -100,7 +102,7 @@ def find_selvedges(found: Survey) -> tuple[float, float] | None:
     order = np.argsort(points[:, 0])
     points, levels = points[order], levels[order]
     x, y = (points % reference.job.period).T
-    flat = (reference.envelope.low[y, x] & 1).all(1)
+    flat = _contrast(reference.expected, x, y) <= GENTLE_LEVELS
     error = np.log(raised(levels.clip(0)) / raised(reference.expected[y, x]))
     wrong = np.abs(error).max(1) > 0.16 + 2 * reference.weave
     inked = covers_at(reference.covers, points).max(0) > 0.5

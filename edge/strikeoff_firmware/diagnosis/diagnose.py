@@ -75,8 +75,11 @@ class Diagnosis:
 
         wrong_job = self._judge_screens(evidence, span)
         self._judge_cloth(evidence, span)
-        marks = [] if wrong_job else evidence["marks"]
-        if not self._cloth.quiet:  # cloth that is pulled out of shape leaves slivers along its edges
+        marks = evidence["marks"]
+        if wrong_job:
+            marks = []
+            self.marks.forget_waiting()
+        elif not self._cloth.quiet:  # cloth that is pulled out of shape leaves slivers along its edges
             marks = [mark for mark in marks if mark.get("solid") and not mark["mild"] and not mark["near"]]
         faults = [
             (judge.screen - 1, question.kind)
@@ -110,13 +113,12 @@ class Diagnosis:
             "delta_e" in reading and judge.shade_is_off(reading, limits["delta_e"])
             for judge, reading in zip(self.judges, readings)
         ]
-        if not any(off_shade):
+        # A new paste that is paler or darker than its neighbours can also pass for a missing or smeared one.
+        changed = sum(off_shade) + sum("state" in reading for reading in readings)
+        if any(off_shade) and changed >= max(3, 0.6 * len(readings)):
+            self.journal.notice("wrong_job", None, span[1], WRONG_JOB)
+        elif 2 * changed < sum("inked" in reading for reading in readings):
             self.journal.notice("wrong_job", None, span[1], None)
-        elif sum(off_shade) >= 2:
-            # A new paste that is paler or darker than its neighbours can also pass for a missing or smeared one.
-            changed = sum(is_off or bool(reading.get("state")) for is_off, reading in zip(off_shade, readings))
-            if changed >= max(3, 0.6 * len(readings)):
-                self.journal.notice("wrong_job", None, span[1], WRONG_JOB)
         wrong_job = self.journal.has_notice("wrong_job", None)
         for judge, reading, is_off in zip(self.judges, readings, off_shade):
             if wrong_job:
@@ -125,7 +127,7 @@ class Diagnosis:
                 continue
             for episode in (
                 judge.judge_geometry(reading, span, limits["misfit_um"]),
-                judge.judge_paste(reading, span, is_off),
+                judge.judge_paste(reading, span, is_off, changed < 2),
             ):
                 if episode:
                     self._turning_point(episode, evidence)
@@ -155,7 +157,7 @@ class Diagnosis:
     def _judge_cloth(self, evidence: "Record", span: "tuple[int, int, int]") -> None:
         skew, bow = abs(evidence["skew"]) / CROOKED_FROM, abs(evidence["bow"]) / BOWED_FROM
         if max(skew, bow) > (0.7 if self._cloth.episode else 1):
-            episode = self._cloth.found("crooked" if skew > bow else "bowed", 1, span[0], span[1])
+            episode = self._cloth.found("bowed" if bow > min(skew, 1) else "crooked", 1, span[0], span[1])
             if episode:
                 shape = "The print is skewed %.1f %% and bowed %.1f %%, in all colours alike"
                 episode.facts["reasons"] = [shape % (100 * evidence["skew"], 100 * evidence["bow"])]

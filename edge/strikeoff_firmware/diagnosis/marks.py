@@ -65,6 +65,9 @@ class Marks:
         self._spots.doubt(lambda spot: spot.hits == 1 and symptom(spot.first))
         self._lines.withdraw(lambda line: line.start_um >= from_um and symptom(line.best))
 
+    def forget_waiting(self) -> None:
+        self._waiting, self._parked = [], []
+
     def close(self, at_um: int, limits: "dict[str, Any]") -> None:
         self._release(self._waiting_unrest, at_um, limits)
         self._unpark(self._parked, Unrest([], [], []), limits)

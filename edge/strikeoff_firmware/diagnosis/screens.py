@@ -83,11 +83,14 @@ class ScreenJudge:
             or (reading["delta_e_76"] >= CIE_1976_SHARE * limit and difference >= CHROMA_ALSO_FROM_SHARE * limit)
         )
 
-    def judge_paste(self, reading: "dict[str, Any]", span: "tuple[int, int, int]", off_shade: bool) -> "Episode | None":
+    def judge_paste(
+        self, reading: "dict[str, Any]", span: "tuple[int, int, int]", off_shade: bool, alone: bool
+    ) -> "Episode | None":
+        """A screen that is not `alone` in having changed waits a frame, in case all of them have."""
         state = reading.get("state")
         if state in ("missing", "scabby", "mottled"):
             return self._found(
-                self.paste, state, 2 if state == "missing" else 1, span, {"delta_e": None, "shade": None}
+                self.paste, state, 2 if state == "missing" and alone else 1, span, {"delta_e": None, "shade": None}
             )
         if off_shade:
             return self._found(
