@@ -27,6 +27,7 @@ class Sites:
 
     probes: np.ndarray  # then the screen, and 1 if the profile runs along the web
     samples: np.ndarray  # then the owner: a screen, or the count of screens for bare cloth
+    aliases: np.ndarray  # not sites, but the shifts (x, y) under which most edges match again
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from strikeoff_edge.bands.web import WebBands
 from strikeoff_edge.inspection.blots import BlotFinder
 from strikeoff_edge.inspection.coverage import Coverage
 from strikeoff_edge.inspection.evidence import job_facts, screen_readings
-from strikeoff_edge.inspection.lock import Lock, Place
+from strikeoff_edge.inspection.lock import Lock
 from strikeoff_edge.inspection.marks import common_causes, describe_marks
 from strikeoff_edge.inspection.newcomer import find_newcomer
 from strikeoff_edge.inspection.reference import Reference, Stencil
@@ -82,6 +82,7 @@ class Inspector:
     def skip(self, reason: str = "dropped") -> list[Event]:
         """Stands for a frame that was lost."""
         self._odometer.lose_frame()
+        self._lock.release()
         return self._report.note(self._miss(reason))
 
     def status(self) -> Event:
@@ -150,8 +151,7 @@ class Inspector:
     def _follow(self, view: View, time_s: float | None) -> list[Event]:
         """Finds the frame on the web, and inspects it unless it shows too little that is new."""
         tracker, odometer = self._tracker, self._odometer
-        colours = tracker.glance(view)
-        place = Place(*tracker.locate(colours, odometer.expected_row, anywhere=odometer.expected_row is None))
+        place = self._lock.locate(view, odometer.expected_row)
         top, cell = odometer.nearest(place.top), tracker.cell[1]
         plain = odometer.is_plain(top, cell)
         if plain and self._lock.still_holds(place) and self._is_old(top, cell):

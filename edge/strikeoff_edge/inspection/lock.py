@@ -16,6 +16,7 @@ LEAST_EDGES = 12
 PLAIN_COST = 32
 DARK_SHARE = 0.45
 BLURRED_SHARE = 0.68
+BETTER_SHARE = 0.8
 RESCUE_ROUNDS = 3
 LONGEST_PAUSE_FRAMES = 8
 
@@ -37,7 +38,7 @@ class Lock:
         """Fits the field roughly, at `place` or wherever the frame is found. Otherwise returns the reason."""
         tracker, lamp = self._tracker, self._tracker.lamp
         if self._holds(view, place):
-            return self._judge(place)
+            return self._judge(self._best_across(view, place, expected_top))
         trouble = self._obvious_trouble(tracker.glance(view), place)
         if trouble is None:
             found = self._search(view, expected_top)
@@ -49,9 +50,29 @@ class Lock:
         self._lost_frames += trouble == "lost_lock"
         return trouble
 
+    def locate(self, view: View, expected_top: float | None) -> Place:
+        """The coarse match. Fine hatching matches a stripe away too, so without a lock the whole repeat is searched."""
+        return Place(*self._tracker.locate(self._tracker.glance(view), expected_top, anywhere=self._held_cost is None))
+
     def still_holds(self, place: Place) -> bool:
         """Whether the coarse match alone shows that nothing has changed since the last good frame."""
         return self._held_cost is not None and place.cost < 1.3 * self._held_cost + 3
+
+    def _best_across(self, view: View, place: Place, expected_top: float | None) -> Place:
+        """The edges match here. If the colours match worse than they did, another place across may be better."""
+        if self._held_cost is None or self.still_holds(place):
+            return place
+        rival = Place(*self._tracker.locate(self._tracker.glance(view), expected_top, anywhere=True))
+        if rival.cost > BETTER_SHARE * place.cost:
+            return place
+        if self._holds(view, rival):
+            return rival
+        self._holds(view, place)
+        return place
+
+    def release(self) -> None:
+        """Cloth has gone by unseen, and may have wandered."""
+        self._held_cost = None
 
     def _judge(self, place: Place) -> Place | str:
         self._held_cost, self._lost_frames = place.cost, 0

@@ -74,7 +74,8 @@ def describe_marks(
         mark["doubtful"] = bool(not (seam or mark["solid"]) and (blot.crowded or in_doubt > 0.25))
         # Slivers along edges are blends that no hypothesis fits, and an overprint may be darker than any.
         plain = seam or (mark["solid"] and (blot.pale or own_scores.change.mean() > PLAIN_STAIN_ABOVE))
-        mark["near"] = [] if plain else np.flatnonzero(near_edge[:, own].mean(1) > 0.6).tolist()
+        mark["beside"] = np.flatnonzero(near_edge[:, own].mean(1) > 0.6).tolist()
+        mark["near"] = [] if plain else mark["beside"]
     return marks
 
 

@@ -10,6 +10,7 @@ SENSOR_LEVELS = 2.5
 # Yarns fray an edge by about this many pixels, however clean the image.
 FRAY_PIXELS = 0.15
 LEAST_COVER_STEP = 0.12
+THIRD_SCREEN_TRUST = 0.28
 _STEPS = np.arange(-PROBE_CENTRE - 2, PROBE_LENGTH - PROBE_CENTRE + 2)
 
 
@@ -24,7 +25,7 @@ def profile_index(sites: np.ndarray, shape: tuple[int, ...], aside: int = 0) -> 
 def build_probes(
     sites: np.ndarray, covers: np.ndarray, expected: np.ndarray, model: PrintModel, weave: float
 ) -> np.ndarray:
-    """A probe for each site. Those on no clean edge of one or two screens get weights of zero."""
+    """A probe for each site. Those on no clean edge get weights of zero."""
     count, first, each = len(sites), sites[:, 2], np.arange(len(sites))
     index = profile_index(sites, expected.shape)
     window = covers.reshape(len(covers), -1).take(index, 1) * np.float32(1 / 255)
@@ -37,7 +38,8 @@ def build_probes(
 
     slopes, straight, grow = _edge_shapes(sites, covers, window, np.stack([first, second]))
     agreed = ~paired | (straight[1] & (np.abs(slopes[0] - slopes[1]) < 0.35))
-    clean = visible & straight[0] & agreed & (travel.max(0) < 2 * LEAST_COVER_STEP)
+    # An outline has a screen on each side. The third is taken to move with the second, which is often wrong.
+    clean = (visible & straight[0] & agreed) * np.where(travel.max(0) < 2 * LEAST_COVER_STEP, 1, THIRD_SCREEN_TRUST)
 
     wide = raised(expected.reshape(-1, 3).take(index[:, 1:-1], 0))
     profile, together = wide[:, 1:-1], (wide[:, 2:] - wide[:, :-2]) / 2

@@ -10,7 +10,7 @@ from strikeoff_edge.inspection.reference import Reference
 from strikeoff_edge.mount import node_places, node_weights, stiffness
 from strikeoff_kernels.match import CoarseMap, Lattice
 from strikeoff_kernels.register import Register, Registrar, Search
-from strikeoff_kernels.samples import Sampler
+from strikeoff_kernels.samples import ERROR, Sampler
 from strikeoff_kernels.view import View
 
 CELL_MM = 1.6
@@ -24,6 +24,7 @@ FIELD_MM = (8.0, 0.8, 0.2)
 SCREEN_MM = (0.6, 0.6, 0.4, 0.1)
 SELVEDGE_MARGIN_MM = 3
 LEAST_SAMPLES = 8
+MOST_HOPS, HOP_BELOW_SHARE, MOST_SAMPLE_COST = 5, 0.95, 0.3**2
 _FINE_SLACKS = np.array([1.0, 0.3])
 
 
@@ -128,10 +129,34 @@ class Tracker:
             else:
                 self.field[:], self._prior[:] = first_try, first_prior
         self._adopt_shape()
+        if len(self.reference.job.sites.aliases) and self._leave_alias(view):
+            search = self._search(view, self._step)
         if self._step > 1:  # the corners may have lain beyond the first search, and fine pixels need a fine one
             self._search(view, self._step)
             self._search(view, 1)
         return search
+
+    def _leave_alias(self, view: View) -> bool:
+        """Edges cannot tell one stripe of a hatching from the next, so the field hops while the colours get better."""
+
+        def mismatch(shift: np.ndarray | float) -> float:
+            self.field[:] = start + shift
+            self.sampler.read(view)
+            return float(np.minimum(self.sampler.readings[:, ERROR] ** 2, MOST_SAMPLE_COST).sum()) / (
+                len(self.sampler.readings) + 1
+            )
+
+        start, aliases, hops = self.field.copy(), self.reference.job.sites.aliases, 0
+        best = mismatch(0.0)
+        while hops < MOST_HOPS:
+            costs = [mismatch(shift) for shift in aliases]
+            if min(costs) > HOP_BELOW_SHARE * best:
+                break
+            best, shift, hops = min(costs), aliases[costs.index(min(costs))], hops + 1
+            start += shift
+            self._prior += shift
+        self.field[:] = start
+        return hops > 0
 
     def _adopt_shape(self) -> None:
         """Skew and bow can be large, so they go into the prior; only ripple is held to be small."""

@@ -21,7 +21,7 @@ COARSE_REDRAW_MM = 1.5
 EXAMINED_AT_ONCE = 3
 LONGEST_REST_FRAMES = 6
 TOLERATE_FROM_DELTA_E = 2.3
-SOME_PASTE = 0.35
+NO_PASTE, SOME_PASTE = 0.12, 0.35
 
 
 class ScreenWatch:
@@ -179,14 +179,17 @@ class ScreenWatch:
         if sums[0] < LEAST_SAMPLES:
             return verdict
         printing = sums[4] / sums[0] + (not now.missing)
-        if verdict is None and now.missing and printing > SOME_PASTE:
-            return Verdict(Stencil(), 0)
+        if verdict is None and (printing > SOME_PASTE if now.missing else abs(printing) < NO_PASTE):
+            return Verdict(Stencil(missing=not now.missing), 0)  # fine lines have too few edges to go by
         return None if verdict and verdict.stencil.missing and printing > SOME_PASTE else verdict
 
     def _update(self, register: Register) -> None:
         stencils = self.reference.stencils
         self._rest = [max(rest - 1, 0) for rest in self._rest]
-        usable = [not (stencil.missing or stencil.trail) for stencil in stencils]
+        usable = [
+            not (stencil.missing or stencil.trail or screen in self._untaught)
+            for screen, stencil in enumerate(stencils)
+        ]
         self.offsets.update(register, [stencil.offset for stencil in stencils], usable)
         readings = self._tracker.sampler.readings
         for screen, (across, along, _, _) in enumerate(register.errors.tolist()):

@@ -113,4 +113,5 @@ def find_selvedges(found: Survey) -> tuple[float, float] | None:
         edge = float(points[::way, 0][total.argmax()])
         plain = total.max() > 40 and abs(edge - points[::way, 0][0]) * reference.job.mm_per_pixel > SELVEDGE_FROM_MM
         ends.append(edge if plain else -way * 1e6)
-    return (ends[0], ends[1]) if min(map(abs, ends)) < 1e6 else None
+    wide_enough = ends[1] - ends[0] > reference.job.mount.shape[1] / 3
+    return (ends[0], ends[1]) if min(map(abs, ends)) < 1e6 and wide_enough else None

@@ -6,6 +6,7 @@ import numpy as np
 from strikeoff_edge.inspection.probes import build_probes, profile_index
 from strikeoff_edge.job import Sites
 from strikeoff_edge.mount import Mount
+from strikeoff_edge.teach.aliases import find_aliases
 from strikeoff_kernels.render import PrintModel
 
 # In each frame, over all screens; more where the field has more than the usual nodes.
@@ -18,7 +19,9 @@ LEAST_PURE = 40
 PURITY_SLACK = 0.15
 
 
-def choose_sites(covers: np.ndarray, image: np.ndarray, model: PrintModel, weave: float, mount: Mount) -> Sites:
+def choose_sites(
+    covers: np.ndarray, image: np.ndarray, model: PrintModel, weave: float, mount: Mount, pixel_mm: float
+) -> Sites:
     random = np.random.default_rng(0)
     screens, rows, columns = covers.shape
     frames_in_repeat = rows * columns / (mount.shape[0] * mount.shape[1])
@@ -34,12 +37,11 @@ def choose_sites(covers: np.ndarray, image: np.ndarray, model: PrintModel, weave
     samples = [
         _sample_sites(covers, owner, quota(SAMPLES, screens + 1), in_view, random) for owner in range(screens + 1)
     ]
-    return Sites(
-        *(
-            sites[np.argsort(sites[:, 1], kind="stable")].astype(np.intc)
-            for sites in map(np.concatenate, (probes, samples))
-        )
-    )
+    ordered = [
+        sites[np.argsort(sites[:, 1], kind="stable")].astype(np.intc)
+        for sites in map(np.concatenate, (probes, samples))
+    ]
+    return Sites(ordered[0], ordered[1], find_aliases(image, pixel_mm))
 
 
 def _scattered(allowed: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:

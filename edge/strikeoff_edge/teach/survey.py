@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from strikeoff_edge.inspection.lock import Lock, Place
+from strikeoff_edge.inspection.lock import Lock
 from strikeoff_edge.inspection.reference import Reference, Stencil
 from strikeoff_edge.inspection.register import Tracker
 from strikeoff_edge.inspection.screens import ScreenWatch
@@ -62,8 +62,7 @@ def survey(job: Job, frames: Sequence[np.ndarray], offsets: np.ndarray) -> Surve
     for frame in frames:
         view = tracker.view(frame)
         odometer.step(None, None)
-        colours = tracker.glance(view)
-        place = Place(*tracker.locate(colours, odometer.expected_row, anywhere=False))
+        place = lock.locate(view, odometer.expected_row)
         if isinstance(lock.fit(view, place, odometer.expected_row), str):
             continue
         watch.read(view)

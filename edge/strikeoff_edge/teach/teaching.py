@@ -119,7 +119,7 @@ def _draft(job_file: JobFile, names: Sequence[str], layout: Layout, pastes: Past
     visible = model._replace(dyes=np.where((model.dyes == 1).all(1, keepdims=True), np.float32(0.7), model.dyes))
     if (visible.dyes != model.dyes).any():
         draw(visible, covers, ENCODE, grain.table, no_leftover, image)
-    sites = choose_sites(covers, image, visible, weave, mount)
+    sites = choose_sites(covers, image, visible, weave, mount, layout.pixel_mm[1])
     return Job(
         name=job_file.name,
         circumference_mm=job_file.circumference_mm,

@@ -103,7 +103,7 @@ class Marks:
         self._judged, self._waiting = self._waiting, []
         to_um = min(to_um, next_um)  # a mark on cloth that the next frame shows too may be waiting with that frame's
         if self._spots.spots:
-            self._spots.passed(to_um if unrest.changing else from_um - SAME_BLOT_UM, to_um, True)
+            self._spots.passed(to_um if unrest.changing else from_um - SAME_BLOT_UM, to_um, True, unrest.may_hide)
         if self._lines.lines:
             self._lines.passed(max(to_um - max(from_um, self._judged_to_um), 0), limits["priors"])
         self._judged_to_um = to_um

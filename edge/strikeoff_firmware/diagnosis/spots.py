@@ -92,12 +92,12 @@ class Spots:
             episode.facts.update({"kind": mark["cause"], "confidence": confidence, "reasons": ["Seen once so far"]})
             self._journal.report(episode)
 
-    def passed(self, from_um: int, to_um: int, sure: bool) -> None:
-        """Every mark on the inspected cloth between these distances has been added."""
+    def passed(self, from_um: int, to_um: int, sure: bool, hidden: "Any" = lambda mark: False) -> None:
+        """Every mark on the inspected cloth between these distances has been added, but for `hidden(mark)` ones."""
         for spot in list(self.spots):
             spot.phase_in_doubt = spot.phase_in_doubt or not sure
             while spot.due_um + SAME_PLACE_UM + self._slack < to_um and spot in self.spots:
-                if spot.due_um + SAME_PLACE_UM + self._slack > from_um:
+                if spot.due_um + SAME_PLACE_UM + self._slack > from_um and not hidden(spot.best):
                     self._missed(spot)
                 spot.due_um += self._turn
 

@@ -1,7 +1,7 @@
 """Says which marks are only symptoms of a whole screen's fault.
 
-A mark names the `screens` whose paste would explain it, those it lies `under`, and those whose edges it is `near`.
-Screens count from 0.
+A mark names the `screens` whose paste would explain it, those it lies `under`, and those whose edges it is `beside`; unless
+it is a plain blot, it is also `near` those. Screens count from 0.
 """
 
 TYPE_CHECKING = False
@@ -56,6 +56,10 @@ class Unrest:
         if mark["doubtful"] and (self.changing or self.faults):
             return True
         return any(of_fault(mark, screen, kind) for screen, kind in self.faults)
+
+    def may_hide(self, mark: "Mark") -> bool:
+        """Whether a screen that is at fault prints so near this spot that its absence would prove nothing."""
+        return any(screen in mark.get("beside", ()) for screen, _ in self.faults)
 
     def suspects(self, mark: "Mark") -> "list[int]":
         """The changing screens that might have made it."""
