@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from strikeoff_edge.inspection.reference import Reference
-from strikeoff_edge.inspection.seams import seam_pixels
+from strikeoff_edge.inspection.seams import find_band
 from strikeoff_edge.inspection.specks import Appraiser
 from strikeoff_kernels.envelope import HEADROOM
 from strikeoff_kernels.scan import Scan, Scanner
@@ -15,7 +15,7 @@ from strikeoff_kernels.view import View
 # Of pale ones and of dark ones each, so that a storm of one kind does not hide the other.
 MOST_BLOTS = 7
 MOST_PIECES = 20
-JOIN_MM = 1.7
+JOIN_MM, SELVEDGE_MM = 1.7, 3
 # A piece may be this share of a faint mark in each measure, since several may make one.
 _PIECE_SHARES = np.array([0.6, 0.8, 0.8, 1, 1], np.float32)
 
@@ -47,9 +47,13 @@ class BlotFinder:
             return []
         kept, flagged = np.flatnonzero(standing_out.any(1)), scan.pixels[: scan.blobs[-1, 6]]
         sides = scan.blobs[kept, 2:4] - scan.blobs[kept, :2]
-        seam = seam_pixels(view, flagged, job.mm_per_pixel) if sides[:, 0].sum() > view.columns / 8 else None
-        if seam is not None:
-            kept, sides = kept[outside := ~seam[scan.blobs[kept, 5]]], sides[outside]
+        band = find_band(view, flagged, job.mm_per_pixel) if sides[:, 0].sum() > view.columns / 8 else None
+        if band is not None:
+            # A dark blot of some size is kept all the same: it may be a second fault on a screen that is all gaps.
+            outside = ~band[0][scan.blobs[kept, 5]] | (
+                (measures[kept, 0] > measures[kept, 1]) & (sides[:, 0] < 3 * sides[:, 1]) & (not band[1])
+            )
+            kept, sides = kept[outside], sides[outside]
         crowded, pale = scan.overflow or len(kept) > 2 * MOST_PIECES, measures[kept, 1] > measures[kept, 0]
         if len(kept) > MOST_PIECES:  # the thickest are likeliest to be more than the slivers of a screen that moved
             order = np.argsort(-(measures[kept] / job.norms.specks[1]).max(1) / sides.max(1))
@@ -60,9 +64,10 @@ class BlotFinder:
             for group in _joined(pieces, JOIN_MM / job.mm_per_pixel)
             if (blot := self._weigh(group, flagged, crowded))
         ]
+        found = [blot for blot in found if not _is_selvedge(view, blot.pixels, job.mm_per_pixel)]
         found.sort(key=lambda blot: -blot.strength)
         found = [blot for side in (False, True) for blot in [each for each in found if each.pale == side][:MOST_BLOTS]]
-        return found if seam is None else [*found, Blot(flagged[seam], inf, False, crowded)]
+        return [*found, Blot(flagged[band[0]], inf, False, crowded)] if band and band[1] else found
 
     def _weigh(self, group: list[list[Any]], flagged: np.ndarray, crowded: bool) -> Blot | None:
         dark, pale, chroma, peak, disc = list(zip(*group, strict=True))[7:]
@@ -75,6 +80,13 @@ class BlotFinder:
         return Blot(
             np.concatenate([flagged[blob[5] : blob[6]] for blob in group]), strong, measures[1] > measures[0], crowded
         )
+
+
+def _is_selvedge(view: View, pixels: np.ndarray, pixel_mm: float) -> bool:
+    """The edge of the print or the cloth may wander into view, as a narrow strip along the side."""
+    left, right, length = int(pixels[:, 0].min()), int(pixels[:, 0].max()), int(np.ptp(pixels[:, 1]))
+    at_side = left == 0 or right == view.columns - 1 or not (view.watched[left - 1] and view.watched[right + 1])
+    return at_side and right - left < max(SELVEDGE_MM / pixel_mm, length / 4)
 
 
 def _joined(blobs: list[list[Any]], gap: float) -> list[list[list[Any]]]:

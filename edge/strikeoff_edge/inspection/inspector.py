@@ -55,7 +55,7 @@ class Inspector:
         self._bands = WebBands(job.circumference_mm, job.period[1] * job.pixel_mm[1])
         self._diagnosis = Diagnosis(job_facts(job), asdict(self.settings), self._witness)
         self._coverage, self._report = Coverage(), Report(most_listed)
-        self._frames, self._state = 0, "searching"
+        self._frames, self._state, self._interrupted = 0, "searching", False
         self._inspected_top: float | None = None
         self._in_hand: tuple[View, Event] | None = None
         self.configure(self.settings)
@@ -99,6 +99,8 @@ class Inspector:
 
     def close(self) -> list[Event]:
         """Ends the run: closes what is open, and records the last stretch if it was not inspected."""
+        if self._interrupted:
+            self._diagnosis.marks.forget_waiting()
         events = self._coverage.flush(self._coverage.length_mm) + self._diagnosis.close(self._length_um)
         return self._report.note(events + self._bands.close())
 
@@ -142,6 +144,7 @@ class Inspector:
 
     def _miss(self, reason: str) -> list[Event]:
         self._state = reason if reason in ("blank", "dark", "blurred", "wash") else "searching"
+        self._interrupted = self._interrupted or reason in ("blank", "lost_lock")
         before_um = self._length_um
         events = self._coverage.missed(*self._span_mm(), "setup" if self.settings.mode == "setup" else reason)
         if reason == "lost_lock":
@@ -190,7 +193,7 @@ class Inspector:
             events = self._miss("setup")
             self._state = "setup"
             return events
-        self._state = "inspecting"
+        self._state, resumed, self._interrupted = "inspecting", self._interrupted, False
         from_mm, to_mm = self._span_mm()
         scan = self._finder.scan(view)
         skew, bow = (self._shape_terms @ view.field.ravel() - self._usual_shape).tolist()
@@ -198,6 +201,7 @@ class Inspector:
             "from_um": round(1000 * from_mm),
             "to_um": round(1000 * to_mm),
             "sure": sure,
+            "resumed": resumed,
             "screens": screen_readings(self._watch, self.settings.delta_e),
             "restless": sorted(self._watch.restless),
             "repasted": sorted(self._watch.repasted),

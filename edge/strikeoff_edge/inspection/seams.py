@@ -7,11 +7,14 @@ from strikeoff_kernels.view import View
 STEP_MM = 2.0
 STRIPS = 16
 LEAST_COLUMNS, LEAST_STRIPS = 0.3, 0.75
-LONGEST_MM = 40
+LONGEST_MM = 60
 
 
-def seam_pixels(view: View, pixels: np.ndarray, pixel_mm: float) -> np.ndarray | None:
-    """Which of the flagged `pixels` (x, y) belong to a seam, if there is one."""
+def find_band(view: View, pixels: np.ndarray, pixel_mm: float) -> tuple[np.ndarray, bool] | None:
+    """Which of the flagged `pixels` (x, y) make a band across the view, if any do, and whether it is a seam.
+
+    A band that the frame cuts off may be a fault of a whole screen, or leader cloth; the next frame shows which.
+    """
     watched = np.flatnonzero(view.watched)
     if len(pixels) < LEAST_COLUMNS * len(watched) or not len(watched):
         return None
@@ -32,8 +35,5 @@ def seam_pixels(view: View, pixels: np.ndarray, pixel_mm: float) -> np.ndarray |
         return None
     quiet = np.flatnonzero(share < 0.3 * share[peak])
     first, last = quiet[quiet < peak].max(initial=0), quiet[quiet > peak].min(initial=len(share))
-    # A fault that begins in the frame's last rows looks like a band; the next frame shows which it is.
-    cut_off = last * step >= view.rows - step
-    if cut_off or (last - first) * STEP_MM > LONGEST_MM:
-        return None
-    return (band >= first - 1) & (band <= last + 2)
+    whole = first > 0 and last * step < view.rows - step
+    return (band >= first - 1) & (band <= last + 2), bool(whole and (last - first) * STEP_MM <= LONGEST_MM)

@@ -78,13 +78,12 @@ class Odometer:
         tested = {each: alike for each in candidates if (alike := self._likeness(each - row, sampler)) is not None}
         if max(tested.values(), default=0) > SAME_WEAVE_CORRELATION:
             return float(max(tested, key=lambda each: tested[each]))
-        refuted = [each for each, alike in tested.items() if alike < SAME_WEAVE_CORRELATION / 2]
         reckoned = max(self.top - self.found_top, 1)
 
         def oddness(candidate: float) -> float:
             frames = max(round((candidate - self.found_top) / reckoned), 1)  # more than one if some were dropped
             miss = abs(candidate - self.found_top - frames * reckoned) / (0.08 * reckoned * sqrt(frames))
-            return miss + 2 * (frames - 1) + 10 * any(abs(candidate - other) < 1 for other in refuted)
+            return miss + 2 * (frames - 1)
 
         forward = [each for n in range(-1, 5) if (each := top + n * self._repeat) >= self.found_top - 1]
         best = min(forward or [top], key=oddness)

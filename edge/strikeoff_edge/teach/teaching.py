@@ -1,7 +1,8 @@
 """From separations and frames of good print to a taught job, with no colours given."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -22,10 +23,13 @@ from strikeoff_edge.teach.layout import Layout, lay_out
 from strikeoff_edge.teach.norms import find_selvedges, learn_colours, learn_mount, learn_norms
 from strikeoff_edge.teach.sites import choose_sites
 from strikeoff_edge.teach.survey import Survey, survey
-from strikeoff_edge.teach.without_cad.exemplar import find_exemplar
+from strikeoff_edge.teach.without_cad.exemplar import Exemplar, find_exemplar
 from strikeoff_kernels.palette import nearest_table, palettize
 from strikeoff_kernels.render import draw, mix
 
+Drawn = TypeVar("Drawn")
+
+ADVANCE_WITHIN = 0.15
 FIRST_WEAVE = 0.04
 # The log of the light that the palest paste takes away in its strongest channel.
 LEAST_DENSITY = 0.13
@@ -45,13 +49,13 @@ def teach(job_file: JobFile, frames: Sequence[np.ndarray]) -> Job:
     assert alignment.densities is not None
     pastes = Pastes.from_densities(alignment.densities)
 
-    for flipped in (False, True):
+    def attempt(flipped: bool) -> tuple[Layout, Survey]:
         layout = lay_out(separations, alignment, frames[0].shape[:2], job_file.frame_advance_mm, flipped)
-        job = _draft(job_file, separations.names, layout, pastes, layout.mount, FIRST_WEAVE)
-        found = survey(job, frames, layout.offsets)
-        if found.advance >= 0:
-            break
-    del separations
+        draft = _draft(job_file, separations.names, layout, pastes, layout.mount, FIRST_WEAVE)
+        return layout, survey(draft, frames, layout.offsets)
+
+    layout, found = _right_way_up(attempt)
+    job = found.reference.job
     for rounds in (5, 8):
         checks.check_survey(job_file, found, len(frames))
         mount = replace(learn_mount(found), printed=job.mount.printed or find_selvedges(found))
@@ -70,14 +74,27 @@ def _teach_without_cad(job_file: JobFile, frames: Sequence[np.ndarray]) -> Job:
     """The exemplar is the camera's own picture, so there are no pastes or light left to fit."""
     upright = find_exemplar(job_file, frames)
     job_file.settings.check(len(upright.names))
-    for exemplar in (upright, upright.flipped()):
-        job = _draft(job_file, exemplar.names, exemplar.layout, exemplar.pastes, exemplar.layout.mount, FIRST_WEAVE)
-        job = exemplar.completed(job)
-        found = survey(job, frames, exemplar.layout.offsets)
-        if found.advance >= 0:
-            break
+
+    def attempt(flipped: bool) -> tuple[Exemplar, Survey]:
+        exemplar = upright.flipped() if flipped else upright
+        draft = _draft(job_file, exemplar.names, exemplar.layout, exemplar.pastes, exemplar.layout.mount, FIRST_WEAVE)
+        return exemplar, survey(exemplar.completed(draft), frames, exemplar.layout.offsets)
+
+    exemplar, found = _right_way_up(attempt)
+    job = found.reference.job
     job = _finish(job_file, job, found, frames)
     return replace(job, warnings=exemplar.warnings + job.warnings)
+
+
+def _right_way_up(attempt: Callable[[bool], tuple[Drawn, Survey]]) -> tuple[Drawn, Survey]:
+    """The web may run up the frame. Of the two ways, takes the one in which it advances most nearly as expected."""
+
+    def oddness(tried: tuple[Drawn, Survey]) -> float:
+        found = tried[1]
+        return abs(found.advance / found.reference.job.mount.advance - 1) + 100 * (found.advance < 0)
+
+    plain = attempt(False)
+    return plain if oddness(plain) < ADVANCE_WITHIN else min(plain, attempt(True), key=oddness)
 
 
 def _finish(job_file: JobFile, job: Job, found: Survey, frames: Sequence[np.ndarray]) -> Job:

@@ -4,6 +4,7 @@ Evidence is a JSON-able dict, so a recording of it gives the same verdicts on an
 
     from_um, to_um   the cloth that the frame shows
     sure             whether the count of repeats since the last frame is certain
+    resumed          whether the frame before was blank, or matched nothing
     screens          for each screen: state, inked, moved, offset_um, doubt_um, diagonal_doubt_um,
                      delta_e, delta_e_76, shade
     restless         the screens, from 0, that the frame shows otherwise than the reference does
@@ -76,8 +77,8 @@ class Diagnosis:
         wrong_job = self._judge_screens(evidence, span)
         self._judge_cloth(evidence, span)
         marks = evidence["marks"]
-        if wrong_job:
-            marks = []
+        if wrong_job or evidence.get("resumed"):  # leader cloth may fill part of the frames on each side of it
+            marks = [] if wrong_job else [mark for mark in marks if not mark["pale"]]
             self.marks.forget_waiting()
         elif not self._cloth.quiet:  # cloth that is pulled out of shape leaves slivers along its edges
             marks = [mark for mark in marks if mark.get("solid") and not mark["mild"] and not mark["near"]]

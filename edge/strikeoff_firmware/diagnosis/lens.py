@@ -18,13 +18,13 @@ class Lens:
         self._places: "list[dict[str, Any]]" = []
 
     def see(self, marks: "list[Mark]") -> None:
-        """Takes one frame's marks."""
+        """Takes one frame's strong marks."""
         if not marks and not self._places:
             return
         for known in self._places:
             known["age"] += 1
         for mark in marks:
-            if mark["pale"] or not mark["strong"] or max(mark["width_um"], mark["length_um"]) > LARGEST_UM:
+            if mark["pale"] or max(mark["width_um"], mark["length_um"]) > LARGEST_UM:
                 continue
             place = self._place_of(mark)
             if place is None:

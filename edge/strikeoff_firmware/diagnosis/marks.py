@@ -40,7 +40,9 @@ class Marks:
         self, marks: "list[Mark]", span: "tuple[int, int, bool]", unrest: Unrest, limits: "dict[str, Any]"
     ) -> None:
         """`span` is the frame's start and end, and whether its count of repeats is sure."""
-        self._lens.see(marks)
+        self._lens.see(
+            [mark for mark in marks if mark["strong"] and not (unrest.explains(mark) or unrest.suspects(mark))]
+        )
         message = "Clean the camera: a dark mark stays at one place in the picture" if self._lens.dirty else None
         self._journal.notice("dirty_lens", None, span[1], message)
         if message:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 # Shares of a tolerance. In spite of measurement error, a fault at it must be reported, and none at half of it.
 RAISE_SHARE, CLEAR_SHARE, DRIFT_SHARE = 0.87, 0.6, 0.55
 DRIFT_FRAMES = 4
-STEADY_UM = 80
+STEADY_UM, PLATEAU_FRAMES = 80, 24
 # CIEDE2000 discounts a change of chroma in a strong colour up to fourfold, which buyers of solid shades do not.
 CIE_1976_SHARE, CHROMA_ALSO_FROM_SHARE = 0.88, 0.38
 
@@ -26,13 +26,33 @@ _REASONS = {
 }
 
 
+class Plateaus:
+    """Remembers the offset that a screen held for longest."""
+
+    def __init__(self) -> None:
+        self._latest: "list[list[int]]" = []
+        self._longest = self._latest
+
+    def add(self, offset: "list[int]", steady: bool) -> None:
+        if not steady:
+            self._latest = []
+        self._latest.append(offset)
+        del self._latest[:-PLATEAU_FRAMES]
+        if len(self._latest) >= len(self._longest):
+            self._longest = self._latest
+
+    def usual(self) -> "list[int] | None":
+        settled = self._longest[len(self._longest) // 4 :]
+        return [sorted(offset[axis] for offset in settled)[len(settled) // 2] for axis in range(2)] if settled else None
+
+
 class ScreenJudge:
     def __init__(self, screen: int, journal: Journal, circumference_um: int) -> None:
         """`screen` counts from 1."""
         self.screen, self._journal = screen, journal
         self.geometry, self.paste = Lasting(journal, circumference_um), Lasting(journal, circumference_um)
         self._last_offset: "list[int] | None" = None
-        self._drift_frames = 0
+        self._plateaus, self._drift_frames = Plateaus(), 0
 
     def judge_geometry(
         self, reading: "dict[str, Any]", span: "tuple[int, int, int]", limit_um: int
@@ -62,10 +82,16 @@ class ScreenJudge:
         last, self._last_offset = self._last_offset, offset
         self._watch_drift(size, offset, span[1])
         if size < (CLEAR_SHARE if self.geometry.episode else RAISE_SHARE):
+            facts, usual = self.geometry.facts, self._plateaus.usual()
+            if facts and facts["kind"] == "misfit" and usual:  # the last readings were of its being put right
+                facts["offset_mm"] = [mm(usual[0], 3), mm(usual[1], 3)]
             return None if self.geometry.quiet else self.geometry.not_found(span[0], span[2])
         facts = self.geometry.facts
+        if self.geometry.quiet:
+            self._plateaus = Plateaus()
         # The frame in which a screen moves shows it in two places, so a reading counts once the next bears it out.
         steady = last is not None and abs(last[0] - across) + abs(last[1] - along) < STEADY_UM
+        self._plateaus.add(offset, steady)
         numbers = {}
         if steady or not facts or not facts["offset_mm"]:
             across, along, diagonal = last if last and steady else offset
