@@ -86,3 +86,13 @@ def stiffness(nodes: tuple[int, ...], value: float, slope: float, bend: float) -
     terms = [basis / value, down / slope, across / slope, *(each / bend for each in bends)]
     rows = np.concatenate([term.reshape(-1, basis.shape[2]) for term in terms])
     return rows.T @ rows
+
+
+def skew_and_bow(mount_shape: tuple[int, int], pixel_mm: float) -> np.ndarray:
+    """The matrix that takes a flattened field to the weft's slope, and its bow as a share of the width."""
+    x, y = (node_places(mount_shape, pixel_mm).reshape(-1, 2) / mount_shape[1]).T
+    x, y = x - x.mean(), y - y.mean()
+    fit = np.linalg.pinv(np.column_stack([x, y, 4 * x**2, np.ones_like(x)])) / mount_shape[1]
+    matrix = np.zeros((2, len(x), 2), np.float32)
+    matrix[0, :, 1], matrix[0, :, 0], matrix[1, :, 1] = fit[0], fit[1], fit[2]
+    return matrix.reshape(2, -1)

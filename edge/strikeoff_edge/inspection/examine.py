@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from strikeoff_edge.inspection.levels import distance_squared, log_level
+from strikeoff_edge.inspection.locate import vertex
 from strikeoff_edge.inspection.reference import Reference, Stencil
 from strikeoff_edge.job import Job
 from strikeoff_kernels.render import mix
@@ -113,8 +114,5 @@ def best_shift(
     shift, _ = best_of(shift, step, 1, 1)
     up, left, centre, right, down = best_of(shift, 1, 1, 1)[1][[1, 3, 4, 5, 7]].tolist()
 
-    def vertex(before: float, after: float) -> float:
-        return float(np.clip(0.5 * (before - after) / max(max(before, after) - centre, 1e-3), -0.5, 0.5))
-
-    offset = (float(shift[0]) + vertex(left, right), float(shift[1]) + vertex(up, down))
+    offset = (float(shift[0]) + vertex(left, centre, right), float(shift[1]) + vertex(up, centre, down))
     return centre, (0.0, 0.0) if np.hypot(*offset) < 0.5 else offset

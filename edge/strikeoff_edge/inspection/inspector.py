@@ -14,13 +14,14 @@ from strikeoff_edge.inspection.lock import Lock
 from strikeoff_edge.inspection.marks import common_causes, describe_marks
 from strikeoff_edge.inspection.newcomer import find_newcomer
 from strikeoff_edge.inspection.reference import Reference, Stencil
-from strikeoff_edge.inspection.register import Tracker, skew_and_bow
+from strikeoff_edge.inspection.register import Tracker
 from strikeoff_edge.inspection.report import Report, screen_status
 from strikeoff_edge.inspection.residual import Residual
 from strikeoff_edge.inspection.screens import ScreenWatch
 from strikeoff_edge.inspection.travel import Odometer
 from strikeoff_edge.inspection.witness import witness
 from strikeoff_edge.job import Job
+from strikeoff_edge.mount import skew_and_bow
 from strikeoff_edge.settings import Settings
 from strikeoff_firmware.diagnosis.diagnose import Diagnosis
 from strikeoff_kernels.scan import Scan
@@ -125,10 +126,10 @@ class Inspector:
         """Takes up a screen that was not printing when the job was taught."""
         for screen in [] if self._watch.moved else self.job.untaught_screens:
             if found := find_newcomer(view, self._reference, screen):
-                stencils, left = self._reference.stencils, self._tracker.left
+                stencils, left = self._reference.stencils, self._tracker.locator.left
                 stencils[screen] = Stencil(found[1])
                 self._take_job(found[0])
-                self._tracker.left = left
+                self._tracker.locator.left = left
                 for each, stencil in enumerate(stencils):
                     if stencil != Stencil():
                         self._watch.set_stencil(each, stencil)
@@ -155,7 +156,7 @@ class Inspector:
         """Finds the frame on the web, and inspects it unless it shows too little that is new."""
         tracker, odometer = self._tracker, self._odometer
         place = self._lock.locate(view, odometer.expected_row)
-        top, cell = odometer.nearest(place.top), tracker.cell[1]
+        top, cell = odometer.nearest(place.top), tracker.locator.cell[1]
         plain = odometer.is_plain(top, cell)
         if plain and self._lock.still_holds(place) and self._is_old(top, cell):
             odometer.found(top, place.top)

@@ -1,10 +1,9 @@
 """Gets and keeps the lock on the print, and says why when a frame cannot be inspected."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from strikeoff_edge.inspection.levels import raised
+from strikeoff_edge.inspection.locate import ANYWHERE, NEAR, WIDE, Place
 from strikeoff_edge.inspection.register import Tracker
 from strikeoff_edge.inspection.screens import ScreenWatch
 from strikeoff_kernels.register import Search
@@ -21,12 +20,6 @@ RESCUE_ROUNDS = 3
 LONGEST_PAUSE_FRAMES = 8
 
 
-class Place(NamedTuple):
-    left: float
-    top: float
-    cost: float
-
-
 class Lock:
     def __init__(self, tracker: Tracker, watch: ScreenWatch) -> None:
         self._tracker, self._watch = tracker, watch
@@ -39,7 +32,7 @@ class Lock:
         tracker, lamp = self._tracker, self._tracker.lamp
         if self._holds(view, place):
             return self._judge(self._best_across(view, place, expected_top))
-        trouble = self._obvious_trouble(tracker.glance(view), place)
+        trouble = self._obvious_trouble(tracker.locator.glance(view), place)
         if trouble is None:
             found = self._search(view, expected_top)
             if found:
@@ -51,8 +44,8 @@ class Lock:
         return trouble
 
     def locate(self, view: View, expected_top: float | None) -> Place:
-        """The coarse match. Fine hatching matches a stripe away too, so without a lock the whole repeat is searched."""
-        return Place(*self._tracker.locate(self._tracker.glance(view), expected_top, anywhere=self._held_cost is None))
+        """The coarse match. Fine hatching matches a stripe away too, so without a lock the search is wider."""
+        return self._tracker.locator.locate(view, expected_top, WIDE if self._held_cost is None else NEAR)
 
     def still_holds(self, place: Place) -> bool:
         """Whether the coarse match alone shows that nothing has changed since the last good frame."""
@@ -62,7 +55,7 @@ class Lock:
         """The edges match here. If the colours match worse than they did, another place across may be better."""
         if self._held_cost is None or self.still_holds(place):
             return place
-        rival = Place(*self._tracker.locate(self._tracker.glance(view), expected_top, anywhere=True))
+        rival = self._tracker.locator.locate(view, expected_top, ANYWHERE)
         if rival.cost > BETTER_SHARE * place.cost:
             return place
         if self._holds(view, rival):
@@ -91,7 +84,7 @@ class Lock:
     def _obvious_trouble(self, colours: np.ndarray, place: Place) -> str | None:
         if len(colours) < LEAST_EDGES:
             return "masked"
-        expected = self._tracker.expected_colours(place.left, place.top)
+        expected = self._tracker.locator.expected_colours(place)
         if np.percentile(colours / self._tracker.lamp, 90) < DARK_SHARE * np.percentile(expected, 90):
             return "dark"
         astray = np.abs(np.log(colours / np.median(colours, 0))).max(1) > 4 * self._tracker.reference.weave + 0.06
@@ -100,16 +93,16 @@ class Lock:
     def _search(self, view: View, expected_top: float | None) -> Place | None:
         """Tries the whole repeat, then another lamp, then other places for the screens."""
         tracker, lamp = self._tracker, self._tracker.lamp
-        place = Place(*tracker.locate(tracker.glance(view), expected_top, anywhere=True))
+        place = tracker.locator.locate(view, expected_top, ANYWHERE)
         if self._holds(view, place):
             return place
-        colours = tracker.glance(view)
+        colours = tracker.locator.glance(view)
         brighter = np.float32(np.percentile(raised(tracker.reference.taught[::16, ::16]), 90)) / np.percentile(
             colours, 90
         )
         if abs(brighter - 1) > 0.06:
             tracker.set_lamp(lamp * np.float32(brighter))
-            relit = Place(*tracker.locate(tracker.glance(view), expected_top, anywhere=True))
+            relit = tracker.locator.locate(view, expected_top, ANYWHERE)
             if self._holds(view, relit):
                 return relit
             tracker.set_lamp(lamp)

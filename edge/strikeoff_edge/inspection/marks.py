@@ -20,7 +20,7 @@ Mark = dict[str, Any]
 SEVERAL_MARKS, SAME_LINE_UM = 3, 8000
 CORE_PIXELS = 10
 SOLID_FROM_MM = 1.9
-THREAD_BELOW_FILL = 0.22
+THREAD_BELOW_FILL, CLEAR_BELOW_COVER = 0.22, 0.6
 # In log levels: against bare cloth for a hole and lint, against the exemplar for the others.
 HOLE_BELOW, HOLE_CHROMA, LINT_ABOVE = -0.95, 0.2, 0.09
 PLAIN_STAIN_ABOVE, MILD_BELOW = -0.55, 0.28
@@ -59,6 +59,7 @@ def describe_marks(
     )
     around = points[:, None] + np.round(_AROUND_MM / reference.job.mm_per_pixel).astype(np.intc)
     nearby = covers_at(reference.covers, around.reshape(-1, 2)).reshape(len(covers), len(points), -1)
+    clear = np.abs(nearby[..., :8] - covers[..., None]).max((0, 2)) < CLEAR_BELOW_COVER  # of the nearest ring
     near_edge, end = np.abs(nearby - covers[..., None]).max(2) > 0.25, 0
     for (blot, mark), core in zip(scored, cores, strict=True):
         own, end, seam = slice(end, end + len(core)), end + len(core), blot.strength == inf
@@ -74,6 +75,7 @@ def describe_marks(
         mark["doubtful"] = bool(not (seam or mark["solid"]) and (blot.crowded or in_doubt > 0.25))
         # Slivers along edges are blends that no hypothesis fits, and an overprint may be darker than any.
         plain = seam or (mark["solid"] and (blot.pale or own_scores.change.mean() > PLAIN_STAIN_ABOVE))
+        mark["clear"] = bool(clear[own].any())
         mark["beside"] = np.flatnonzero(near_edge[:, own].mean(1) > 0.6).tolist()
         mark["near"] = [] if plain else mark["beside"]
     return marks

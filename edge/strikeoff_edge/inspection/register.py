@@ -1,21 +1,16 @@
-"""Lays each frame on the exemplar: a coarse match, then a smooth field from the print's edges, then the lamp."""
+"""Lays a located frame on the exemplar: a smooth field from the print's edges, then the lamp."""
 
 from statistics import median
 
-import cv2
 import numpy as np
 
-from strikeoff_edge.inspection.levels import raised
+from strikeoff_edge.inspection.locate import Locator
 from strikeoff_edge.inspection.reference import Reference
-from strikeoff_edge.mount import node_places, node_weights, stiffness
-from strikeoff_kernels.match import CoarseMap, Lattice
+from strikeoff_edge.mount import node_places, stiffness
 from strikeoff_kernels.register import Register, Registrar, Search
 from strikeoff_kernels.samples import ERROR, Sampler
 from strikeoff_kernels.view import View
 
-CELL_MM = 1.6
-LATTICE_POINTS = 300
-WANDER_CELLS = 2
 SEARCH_STEP_MM = 0.4
 SEARCH_PROBES_FOR_EACH_NODE = 4
 # The usual size in mm of the field about its prior, and of its first and second differences between nodes.
@@ -36,7 +31,6 @@ class Tracker:
         self.reference, self.mount, self.period = reference, job.mount, job.period
         self.field, self.gain = job.mount.field.copy(), job.mount.flat.copy()
         self.lamp = np.ones(3, np.float32)
-        self.left = job.mount.left
         self._usual_shape, self._prior = job.mount.field.copy(), job.mount.field.copy()
         self._unmasked = np.ones(job.mount.shape[1], np.uint8)
         self._watched = self._unmasked.copy()
@@ -46,14 +40,10 @@ class Tracker:
         smoothness = np.kron(stiffness(nodes, *np.divide(FIELD_MM, pixel_mm)), np.eye(2))
         self._registrar = Registrar(smoothness, nodes, len(job.covers), (pixel_mm / np.array(SCREEN_MM)) ** 2)
         self.sampler = Sampler(len(job.covers) + 1)
-        self._cells = tuple(max(round(side / max(CELL_MM / pixel_mm, 3)), 3) for side in self.period)
-        self.cell = (self.period[0] / self._cells[0], self.period[1] / self._cells[1])
-        self._lay_lattice()
-        self._version, self._shows_travel = -1, job.shows_travel
+        self.locator, self._version = Locator(reference), -1
         x, y = (node_places(job.mount.shape, pixel_mm).reshape(-1, 2) / job.mount.shape[1]).T
         terms = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y])
         self._broad_part = (terms @ np.linalg.pinv(terms)).astype(np.float32)
-        self.redraw_coarse()
 
     def mask(self, masks_mm: tuple[tuple[float, float], ...]) -> None:
         across_mm = (np.arange(len(self._unmasked)) + 0.5) * self.reference.job.pixel_mm[0]
@@ -61,51 +51,11 @@ class Tracker:
         for start, end in masks_mm:
             self._unmasked[(across_mm >= start) & (across_mm <= end)] = 0
         self._watched[:] = self._unmasked
-        self._open_points = self._watched[self._lattice.points[:, 0]] > 0
+        self.locator.watch(self._watched)
 
     def view(self, frame: np.ndarray) -> View:
         """The frame, with the field and gain of the last one until it is located."""
         return View(self.mount.upright(frame), self.field, self.gain, self._watched, self.period)
-
-    def redraw_coarse(self) -> None:
-        self._coarse = CoarseMap(cv2.resize(self.reference.expected, self._cells, interpolation=cv2.INTER_AREA))
-
-    def glance(self, view: View) -> np.ndarray:
-        """The corrected colours of the lattice points that are not masked."""
-        return self._lattice.read(view)[self._open_points]
-
-    def locate(self, colours: np.ndarray, expected_top: float | None, anywhere: bool) -> tuple[float, float, float]:
-        """The frame's left and top on the exemplar, the top modulo the repeat, and the mean cost there.
-
-        Places that match about equally well, as on stripes or plain cloth, are settled by nearness to the expected one.
-        """
-        reach = self._cells[0] // 2 + 1 if anywhere else WANDER_CELLS
-        first = round(self.left / self.cell[0]) - reach
-        costs = self._coarse.slide(
-            self._lattice_cells[self._open_points], colours, (first, 0), (2 * reach + 1, self._cells[1])
-        )
-        along = costs.min(0).astype(np.float32)
-        least = float(along.min()) + 1
-        if expected_top is not None:
-            start = -round(expected_top / self.cell[1]) % self._cells[1]
-            along += least * self._far_along[start : start + self._cells[1]]
-        row = int(along.argmin())
-        column = int((costs[:, row] + least * self._far_across[reach]).argmin())
-        best, rows = int(costs[column, row]), self._cells[1]
-        across = _vertex(int(costs[max(column - 1, 0), row]), best, int(costs[min(column + 1, 2 * reach), row]))
-        down = _vertex(int(costs[column, row - 1]), best, int(costs[column, (row + 1) % rows]))
-        top = (
-            (row + down) * self.cell[1] if self._shows_travel or expected_top is None else expected_top % self.period[1]
-        )
-        return self._near_mount((first + column + across) * self.cell[0]), top, best / max(len(colours), 1)
-
-    def expected_colours(self, left: float, top: float) -> np.ndarray:
-        """What `glance` should give at this place."""
-        x, y = (
-            (self._lattice_cells[self._open_points] + np.round(np.divide((left, top), self.cell)).astype(int))
-            % self._cells
-        ).T
-        return raised(self._coarse.image[y, x])
 
     def start_at(self, left: float, top: float) -> None:
         """Gives the field its usual shape, at this place."""
@@ -175,11 +125,8 @@ class Tracker:
         """Takes the fitted field as the start for the next frame."""
         mean = self._node_share @ self.field.reshape(-1, 2)
         self._usual_shape += 0.4 * (self.field - mean - self._usual_shape)
-        self.left = float(mean[0])
-        self._watch_printed(self.left)  # the coarse place may have been some pixels out
-
-    def _near_mount(self, left: float) -> float:
-        return left + self.period[0] * round((self.mount.left - left) / self.period[0])
+        self.locator.left = float(mean[0])
+        self._watch_printed(self.locator.left)  # the coarse place may have been some pixels out
 
     def read_samples(self, view: View, trusted: list[bool]) -> list[list[float]]:
         """Sets the lamp by the median over the trusted colours, so that no single off-shade one is taken for it.
@@ -227,38 +174,4 @@ class Tracker:
         self._watched[:] = self._unmasked
         self._watched[: max(round(self.mount.printed[0] - left + margin), 0)] = 0
         self._watched[max(round(self.mount.printed[1] - left - margin), 0) :] = 0
-        self._open_points = self._watched[self._lattice.points[:, 0]] > 0
-
-    def _lay_lattice(self) -> None:
-        """Points spread evenly but not in rows, each on the centre of a coarse cell."""
-        rows, columns = self.mount.shape
-        count = np.arange(LATTICE_POINTS)
-        points = np.column_stack(
-            [count * 0.6180339887 % 1 * (columns - 1), (count + 0.5) / LATTICE_POINTS * (rows - 1)]
-        )
-        shift = node_weights(points, self.field.shape, self.mount.shape) @ self.mount.field.reshape(-1, 2)
-        cells = np.floor((points + shift) / self.cell)
-        points = np.round((cells + 0.5) * self.cell - shift - 1)
-        inside = ((points >= 0) & (points <= (columns - 2, rows - 2))).all(1)
-        self._lattice, self._lattice_cells = Lattice(points[inside], self.mount.shape), cells[inside].astype(np.intc)
-        self._open_points = np.ones(inside.sum(), bool)
-        aside = {reach: np.abs(np.arange(-reach, reach + 1)) for reach in (WANDER_CELLS, self._cells[0] // 2 + 1)}
-        self._far_across = {reach: np.minimum(cells * 0.01, 0.1) + cells * 1e-4 for reach, cells in aside.items()}
-        steps = np.arange(2 * self._cells[1]) % self._cells[1]
-        far = np.minimum(steps, self._cells[1] - steps) * self.cell[1] / rows
-        self._far_along = (np.minimum(far, 0.15) + 0.02 * far).astype(np.float32)
-
-
-def _vertex(before: float, at: float, after: float) -> float:
-    """Where a V through three equally spaced costs has its point."""
-    return max(min(0.5 * (before - after) / max(max(before, after) - at, 1), 0.5), -0.5)
-
-
-def skew_and_bow(mount_shape: tuple[int, int], pixel_mm: float) -> np.ndarray:
-    """The matrix that takes a flattened field to the weft's slope, and its bow as a share of the width."""
-    x, y = (node_places(mount_shape, pixel_mm).reshape(-1, 2) / mount_shape[1]).T
-    x, y = x - x.mean(), y - y.mean()
-    fit = np.linalg.pinv(np.column_stack([x, y, 4 * x**2, np.ones_like(x)])) / mount_shape[1]
-    matrix = np.zeros((2, len(x), 2), np.float32)
-    matrix[0, :, 1], matrix[0, :, 0], matrix[1, :, 1] = fit[0], fit[1], fit[2]
-    return matrix.reshape(2, -1)
+        self.locator.watch(self._watched)

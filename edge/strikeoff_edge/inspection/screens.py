@@ -98,7 +98,7 @@ class ScreenWatch:
         self.inks[screen].forget()
         jump_mm = hypot(*np.subtract(stencil.offset, before.offset) * pixel_mm)
         if stencil.missing != before.missing or jump_mm > COARSE_REDRAW_MM:
-            self._tracker.redraw_coarse()
+            self._tracker.locator.redraw()
 
     def _in_common_frame(self, screen: int, offset: tuple[float, float]) -> tuple[float, float]:
         """The reference may have drawn the majority moved instead of the one: what they share is no error."""

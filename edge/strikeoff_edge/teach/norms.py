@@ -7,13 +7,14 @@ import numpy as np
 from strikeoff_edge.inspection.blots import BlotFinder
 from strikeoff_edge.inspection.examine import covers_at
 from strikeoff_edge.inspection.grain import Grain, learn_grain
-from strikeoff_edge.inspection.levels import raised
+from strikeoff_edge.inspection.levels import distance_squared, log_level, raised
 from strikeoff_edge.inspection.specks import learn_bars
 from strikeoff_edge.job import Norms
 from strikeoff_edge.mount import Mount
 from strikeoff_edge.teach.classifier import transition_probabilities
 from strikeoff_edge.teach.survey import Survey
 from strikeoff_kernels.palette import palettize
+from strikeoff_kernels.render import mix
 from strikeoff_kernels.samples import ERROR, INK, OWNER
 from strikeoff_kernels.view import LEVEL_PEDESTAL
 
@@ -103,9 +104,11 @@ def find_selvedges(found: Survey) -> tuple[float, float] | None:
     points, levels = points[order], levels[order]
     x, y = (points % reference.job.period).T
     flat = _contrast(reference.expected, x, y) <= GENTLE_LEVELS
-    error = np.log(raised(levels.clip(0)) / raised(reference.expected[y, x]))
-    wrong = np.abs(error).max(1) > 0.16 + 2 * reference.weave
-    inked = covers_at(reference.covers, points).max(0) > 0.5
+    seen, expected = np.log(raised(levels.clip(0))), np.log(raised(reference.expected[y, x]))
+    bare = log_level(mix(reference.job.model, np.zeros((len(reference.covers), 1))))
+    inked = (covers_at(reference.covers, points).max(0) > 0.5) & (distance_squared(expected - bare, 0.06, 0.03) > 4)
+    unprinted = inked & (distance_squared(seen - bare, 0.06, 0.03) < distance_squared(seen - expected, 0.06, 0.03))
+    wrong = unprinted | (np.abs(seen - expected).max(1) > 0.16 + 2 * reference.weave)
     votes = flat * np.where(wrong, 1, np.where(inked, -1.5, -0.02))
     ends = []
     for way in (1, -1):

@@ -17,7 +17,7 @@ CONFIRM_AT, ACCEPT_AT = 10.0, 0.0
 GONE_AFTER_MISSES = 3
 # A mark's flagged pixels are fewer than its own, so it is reported from this share of the smallest size.
 SINGLE_SHARE, RECURRING_SHARE = 0.72, 0.45
-# A faint sliver that no screen explains recurs because the exemplar is a little wrong there.
+# A faint mark that is thin, on an edge, or like no screen, recurs because the exemplar is a little wrong there.
 SCREEN_FITS_ABOVE, LEAST_FAINT_UM = -2.0, 600
 # Sightings of one spot share the model's errors, so many are worth no more than this.
 MOST_INDEPENDENT = 4
@@ -80,9 +80,8 @@ class Spots:
                 total + value for total, value in zip(spot.sums.get(key) or [0.0] * len(mark[key]), mark[key])
             ]
         fits = max(max(spot.sums["extra"]), max(spot.sums["lack"])) > SCREEN_FITS_ABOVE * spot.scored
-        believed = spot.best["strong"] or (
-            fits and spot.best["width_um"] >= LEAST_FAINT_UM and spot.best["length_um"] >= LEAST_FAINT_UM
-        )
+        thick = min(spot.best["width_um"], spot.best["length_um"]) >= LEAST_FAINT_UM
+        believed = spot.best["strong"] or (fits and thick and spot.best.get("clear", True))
         if spot.odds >= CONFIRM_AT and believed and spot.size_um >= RECURRING_SHARE * limits["recurring_um"]:
             self._blame_screen(spot, limits["priors"])
         elif spot.hits == 1 and mark["strong"] and mark["size_um"] >= SINGLE_SHARE * limits["single_um"]:

@@ -1,7 +1,7 @@
 """Says which marks are only symptoms of a whole screen's fault.
 
-A mark names the `screens` whose paste would explain it, those it lies `under`, and those whose edges it is `beside`; unless
-it is a plain blot, it is also `near` those. Screens count from 0.
+A mark names the `screens` whose paste would explain it, those it lies `under`, and those whose edges it is `beside`.
+Unless it is a plain blot, it is also `near` those. Screens count from 0.
 """
 
 TYPE_CHECKING = False
