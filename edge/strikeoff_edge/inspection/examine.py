@@ -21,12 +21,16 @@ ASIDE_MM = (0.4, 0.8, 1.3, 2, 3, 4.4, 7, 10)
 MOST_EDGES = 110
 TRAIL_STRENGTHS = (0.9, 0.55)
 LEAST_GAIN = 15
+LEAST_OVERPRINTS = 12
+_OPACITIES = [step / 20 for step in range(20)]
+_CROSS = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)], np.intc)
 _COVERS = np.linspace(0, 1, LEVELS, dtype=np.float32)
 
 
 class Verdict(NamedTuple):
     stencil: Stencil
     gain: float  # in log likelihood, over the stencil that the reference has now
+    opacity: float | None = None  # of the pastes, if the move shows enough overprint to tell
 
 
 def points_in_view(view: View, sites: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
@@ -86,7 +90,27 @@ def examine(view: View, reference: Reference, screen: int) -> Verdict | None:
     cost, stencil = min(options, key=lambda option: option[0])
     if present - cost < LEAST_GAIN or cost > (0.85 if stencil.trail else 0.7) * present or cost > 0.22 * span:
         return None
-    return Verdict(stencil, present - cost)
+    clean_move = not (stencil.missing or stencil.trail)
+    return Verdict(
+        stencil, present - cost, _opacity(reference, screen, stencil, points, colours) if clean_move else None
+    )
+
+
+def _opacity(
+    reference: Reference, screen: int, stencil: Stencil, points: np.ndarray, colours: np.ndarray
+) -> float | None:
+    """Good print overprints only in hairlines, which teaching measures poorly. A misfit shows it plainly."""
+    job, offset = reference.job, np.round(stencil.offset).astype(np.intc)
+    around = (points[:, None] + _CROSS).reshape(-1, 2)
+    covers = covers_at(reference.covers, around)
+    covers[screen] = covers_at(job.covers[screen : screen + 1], around - offset)[0]
+    covers = covers.reshape(len(covers), len(points), -1)
+    overprinted = (covers.min(2) > 0.6).sum(0) >= 2
+    if overprinted.sum() < LEAST_OVERPRINTS:
+        return None
+    seen, covers = np.log(colours[overprinted]), covers[:, overprinted, 0]
+    errors = [log_level(mix(job.model._replace(opacity=opacity), covers)) - seen for opacity in _OPACITIES]
+    return _OPACITIES[int(np.log1p(distance_squared(np.array(errors), 0.1, 0.06)).sum(1).argmin())]
 
 
 def _cover_costs(reference: Reference, screen: int, points: np.ndarray, colours: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The exemplar as the screens print now: redrawn when one moves or fails, so that other faults still show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -89,6 +89,11 @@ class Reference:
         self._draw(self.expected, self.job.model.dyes, blocks)
         self._rebuild_probes(touched)
         self._bound(blocks)
+
+    def learn_opacity(self, opacity: float) -> None:
+        """For whatever is drawn from now on. Without CAD, what layers do over one another is not the pastes' doing."""
+        if self.job.from_cad:
+            self.job = replace(self.job, model=self.job.model._replace(opacity=opacity))
 
     def tolerate(self, screen: int, shades: list[np.ndarray]) -> None:
         """Lets the screen's colour lie anywhere between its own and these, each given as a change of log level."""

@@ -161,12 +161,14 @@ class ScreenWatch:
             verdicts = []
             for screen in suspects[start : start + EXAMINED_AT_ONCE]:
                 if verdict := self._verdict(view, screen):
-                    verdicts.append((verdict.gain, screen, verdict.stencil))
+                    verdicts.append((screen, verdict))
                     if verdict.gain > 400:
                         break
             if verdicts:
-                _, screen, stencil = max(verdicts, key=lambda entry: entry[0])
-                self.set_stencil(screen, stencil)
+                screen, verdict = max(verdicts, key=lambda entry: entry[1].gain)
+                if verdict.opacity is not None:
+                    self.reference.learn_opacity(verdict.opacity)
+                self.set_stencil(screen, verdict.stencil)
                 return True
         for screen in suspects:
             self._fruitless[screen] += 1

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from strikeoff_edge.inspection.examine import across_edges, covers_at, points_in_view
-from strikeoff_edge.inspection.levels import GAMMA, light_of, log_level
+from strikeoff_edge.inspection.levels import GAMMA, light_of, log_level, raised
 from strikeoff_edge.inspection.reference import moved
 from strikeoff_edge.mount import node_weights, stiffness
 from strikeoff_edge.teach.survey import Survey
@@ -81,6 +81,17 @@ def _spread(cover: np.ndarray, pixel_mm: float) -> np.ndarray:
     return cv2.GaussianBlur(np.pad(cover, pad, "wrap"), (2 * pad + 1,) * 2, sigma)[pad:-pad, pad:-pad]
 
 
+def _mixed_as_light(frame: np.ndarray, places: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    """The log of these colours, had they been read between pixels in linear light, as the model blurs.
+
+    Mixing levels instead darkens every edge, which the fit would take for spread and for transparent pastes.
+    """
+    (x, y), (across, along) = places.astype(int).T, (places % 1).T
+    corners = raised(np.array([frame[y + down, x + right] for down in (0, 1) for right in (0, 1)]))
+    shares = np.array([a * b for a in (1 - along, along) for b in (1 - across, across)])[..., None]
+    return np.log(colours / (shares * corners).sum(0)) + log_level((shares * light_of(corners)).sum(0))
+
+
 class Evidence:
     """Pixels of the frames, on edges and inside colours, with the covers around each."""
 
@@ -92,7 +103,14 @@ class Evidence:
             inside = points_in_view(sighting.view, job.sites.samples, each // 4)[0]
             points = np.concatenate([edges, inside, sighting.pixels(each // 3, number)[1]])
             colours, places, seen = sighting.view.read(points.astype(np.float32))
-            parts.append((points[seen], np.log(colours[seen]), places[seen], np.full(seen.sum(), number)))
+            parts.append(
+                (
+                    points[seen],
+                    _mixed_as_light(sighting.view.frame, places[seen], colours[seen]),
+                    places[seen],
+                    np.full(seen.sum(), number),
+                )
+            )
         points, self.levels, self.places, self.frames = map(np.concatenate, zip(*parts, strict=True))
         # The lamp was set against the last model, whose errors it took up: only its changes are to be believed.
         self.levels -= np.mean([np.log(sighting.view.gain).mean((0, 1)) for sighting in found.sightings], 0)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     Mark = dict[str, Any]
 
 MOST_LINES = 24
-LONG_UM, LONG_RATIO = 4500, 2.2
+LONG_UM, LONG_RATIO, LEAST_WIDTH_UM = 4500, 2.2, 600
 SAME_COLUMN_UM = 1800
 # A fold wanders across the cloth; a streak cannot.
 WANDER_SHARE, MOST_WANDER_UM = 0.025, 6000
@@ -66,7 +66,11 @@ class Lines:
         known = [line for line in self.lines if line.holds(mark)]
         line = known[0] if known else Line(mark)
         if not known:
-            long = mark["strong"] and mark["length_um"] >= max(LONG_UM, LONG_RATIO * mark["width_um"])
+            long = (
+                mark["strong"]
+                and mark["width_um"] >= LEAST_WIDTH_UM
+                and mark["length_um"] >= max(LONG_UM, LONG_RATIO * mark["width_um"])
+            )
             if (not long and self._places_in_column(mark) < SPOTS_MAKE_A_LINE) or len(self.lines) >= MOST_LINES:
                 return False
             self.lines.append(line)
