@@ -1,8 +1,9 @@
-"""Every kind of fault on the simulated range: how often it is named, how soon, and how well confidence is calibrated."""
+"""Every kind of fault on the simulated range: how often and how soon it is named, and with what confidence."""
 
 import argparse
 import sys
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -80,15 +81,14 @@ def main():
     print("kind            named   revolutions until named: median, most")
     for kind, each in turns.items():
         named = [turn for turn in each if turn is not None] or [np.nan]
-        print(
-            f"{kind:15} {sum(turn is not None for turn in each):2}/{len(each):<4} {np.median(named):5.2f} {max(named):5.2f}"
-        )
+        print(f"{kind:15} {len(each) - each.count(None):2}/{len(each):<4} {np.median(named):5.2f} {max(named):5.2f}")
     print(f"extra reports: {extra}\nconfidence    events  mean  right")
     confidence, right = np.array(claims).T
-    for low, high in zip(CONFIDENCE_STEPS, CONFIDENCE_STEPS[1:], strict=False):
+    for low, high in pairwise(CONFIDENCE_STEPS):
         if (within := (confidence >= low) & (confidence < high)).any():
             print(
-                f"{low:.2f} to {min(high, 1):.2f}  {within.sum():6}  {confidence[within].mean():.2f}  {right[within].mean():.2f}"
+                f"{low:.2f} to {min(high, 1):.2f}  {within.sum():6}  "
+                f"{confidence[within].mean():.2f}  {right[within].mean():.2f}"
             )
 
 

@@ -29,10 +29,9 @@ def frame_path(name, seed):
     opencv_s, copy_s = pace.time_each(lambda: baseline.feed, sound[:6]).mean(), pace.time_copy(sound).mean()
 
     def show(label, seconds):
-        times = f"median {1e3 * np.median(seconds):.2f} ms, mean {1e3 * seconds.mean():.2f}, worst {1e3 * seconds.max():.1f}"
-        print(
-            f"  {label}: {times}; OpenCV takes {opencv_s / seconds.mean():.1f} times the mean, a copy 1/{seconds.mean() / copy_s:.1f}"
-        )
+        mean_s = seconds.mean()
+        times = f"median {1e3 * np.median(seconds):.2f} ms, mean {1e3 * mean_s:.2f}, worst {1e3 * seconds.max():.1f}"
+        print(f"  {label}: {times}; {opencv_s / mean_s:.1f} times as fast as OpenCV; {mean_s / copy_s:.1f} copies")
 
     alone = pace.time_inspection(trial.job, sound)
     show("sound", alone)
@@ -81,9 +80,7 @@ def wide_job(seed):
         start_s = time.perf_counter()
         teach(job_file, good)
     peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(
-        f"teaching 16 screens of {size} at 508 dpi: {time.perf_counter() - start_s:.1f} s; this process peaked at {peak_mb:.0f} MB"
-    )
+    print(f"teaching 16 screens of {size} at 508 dpi: {time.perf_counter() - start_s:.1f} s, peak {peak_mb:.0f} MB")
 
 
 def main():
@@ -98,9 +95,8 @@ def main():
     medians = {name: frame_path(name, options.seed) for name in options.sizes}
     if "imx296" in medians:
         trial = pace.prepare(*SIZES["imx296"], screens=24, seed=options.seed)
-        print(
-            f"24 screens cost {np.median(pace.time_inspection(trial.job, trial.frames(20))) / medians['imx296']:.2f} times what 8 do"
-        )
+        cost = np.median(pace.time_inspection(trial.job, trial.frames(20))) / medians["imx296"]
+        print(f"24 screens cost {cost:.2f} times what 8 do")
 
 
 if __name__ == "__main__":

@@ -97,6 +97,21 @@ def shrink_a_frame(design, frames):
     Image.new("RGB", (64, 48)).save(sorted(frames.iterdir())[3])
 
 
+def cap_the_lens(design, frames):
+    for frame in frames.iterdir():
+        Image.new("RGB", (400, 300)).save(frame)
+
+
+def wash_out(design, frames):
+    for frame in frames.iterdir():
+        Image.new("RGB", (400, 300), "white").save(frame)
+
+
+def mask_everything(design, frames):
+    with (design / "job.toml").open("a") as job_file:
+        job_file.write("\n[[mask]]\nfrom_mm = 0\nto_mm = 900\n")
+
+
 def invert_separations(design, frames):
     for file in design.glob("*.tif"):
         with Image.open(file) as image:
@@ -111,6 +126,9 @@ def invert_separations(design, frames):
         ("good", remove_separation, ".tif"),
         ("good", empty_frames, "frames"),
         ("good", shrink_a_frame, "64 x 48"),
+        ("good", cap_the_lens, "lens cap"),
+        ("good", wash_out, "do not match the print"),
+        ("good", mask_everything, "masks"),
         ("good", invert_separations, "negative"),
     ],
 )

@@ -141,7 +141,9 @@ class ScreenWatch:
             if count >= 5:
                 score = (strained - usual * count - 1.5 - 2.2 * (count * usual) ** 0.5) / (0.05 * count)
                 shift = hypot(across, along)
-                if shift > REDRAW_FROM_PIXELS and abs(spread) < 0.3 * shift and strained < 0.3 * count:
+                if self.reference.stencils[screen].trail:  # few edges are left to show that it has ended
+                    score = max(score, shift / 0.35, abs(spread) / 0.2)
+                elif shift > REDRAW_FROM_PIXELS and abs(spread) < 0.3 * shift and strained < 0.3 * count:
                     score = 0  # a small, clean move, which the fine fit measures better than a search would
                 elif score <= 1:
                     score = max(shift / 0.9, abs(spread) / 0.35)

@@ -18,6 +18,8 @@ WINDOW_MM = 220
 SURE_FIT = 0.9
 MOST_OFFSET_MM = 12
 PROMISING_SHARE = 0.7
+# Of log levels. A frame with no more variation than this shows no print, and nothing explains it.
+LEAST_VARIANCE = 2e-5
 MOST_POINTS = 6000
 FULL_COVER_SCATTER = 0.13
 # Level plus pedestal of bleached cotton, well exposed.
@@ -194,7 +196,7 @@ def _refine(level: Level, alignment: Alignment, whole: bool, loose: bool, steps:
             squares = (error**2).sum(1)
             weights = 1 / (1 + squares / (6 * np.median(squares) + 1e-6))
         unlit = values - light @ _regress(np.column_stack([terms[:, 0], light]), values, np.ones(len(pixels)))[1:]
-        fit = 1 - squares.mean() / (unlit.var(0).sum() + 1e-9)
+        fit = 1 - (squares.mean() + LEAST_VARIANCE) / (unlit.var(0).sum() + LEAST_VARIANCE)
         slopes = np.stack(
             [
                 level.sample(alignment, pixels, (a, b)) - level.sample(alignment, pixels, (-a, -b))

@@ -13,10 +13,19 @@ from strikeoff_edge.teach.alignment import Alignment
 from strikeoff_edge.teach.layout import tilt_deg
 from strikeoff_edge.teach.survey import Survey
 
+LEAST_SIDE, LEAST_LEVEL = 128, 24
 LEAST_FIT = 0.62
 MOST_TILT_DEG = 3.2
 LEAST_MATCHED_SHARE = 0.6
 LEAST_DENSITY = 0.05
+
+
+def check_view(job_file: JobFile, frame: np.ndarray) -> None:
+    rows, columns = frame.shape[:2]
+    if min(rows, columns) < LEAST_SIDE:
+        raise InputError(f"the frames are {columns} x {rows} pixels; teaching needs at least {LEAST_SIDE} each way")
+    if frame[::4, ::4].max() < LEAST_LEVEL:
+        raise InputError("the first good frame is black; check the lens cap, the lamp and the exposure")
 
 
 def check_alignment(job_file: JobFile, separations: Separations, alignment: Alignment) -> None:

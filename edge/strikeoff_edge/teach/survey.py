@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from strikeoff_edge.errors import InputError
 from strikeoff_edge.inspection.lock import Lock
 from strikeoff_edge.inspection.reference import Reference, Stencil
 from strikeoff_edge.inspection.register import Tracker
@@ -14,7 +15,7 @@ from strikeoff_edge.job import Job
 from strikeoff_edge.mount import node_weights
 from strikeoff_kernels.view import View
 
-BLURRED_SHARE = 0.8
+BLURRED_SHARE, LEAST_WATCHED_SHARE = 0.8, 0.1
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ def survey(job: Job, frames: Sequence[np.ndarray], offsets: np.ndarray) -> Surve
     reference = Reference(job)
     tracker = Tracker(reference)
     tracker.mask(job.settings.masks_mm)
+    if tracker.view(frames[0]).watched.mean() < LEAST_WATCHED_SHARE:
+        raise InputError("the masks cover nearly all of the view; teaching needs a tenth of it")
     watch = ScreenWatch(tracker)
     lock, odometer = (
         Lock(tracker, watch),

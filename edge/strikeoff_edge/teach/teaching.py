@@ -41,6 +41,7 @@ def teach(job_file: JobFile, frames: Sequence[np.ndarray]) -> Job:
         raise InputError("there are no frames to teach from")
     for frame in frames:
         check_frame(frame, frames[0].shape, "the first good frame is")
+    checks.check_view(job_file, frames[0])
     if not job_file.screens:
         return _teach_without_cad(job_file, frames)
     separations = load_separations(job_file, job_file.mm_per_pixel)
