@@ -55,6 +55,13 @@ def test_a_stick_in_stays_one_defect_across_dropped_frames(watcher, announced):
     assert [stretch["reason"] for stretch in report["uninspected"]] == ["dropped"]
 
 
+def test_one_step_back_does_not_stop_inspection(watcher):
+    frames = watcher.line.frames(12)
+    for frame in [*frames[:4], frames[2], *frames[4:]]:
+        watcher.feed(frame)
+    assert watcher.finish()["inspected_mm"] > 0.9 * true_length_mm(watcher)
+
+
 def test_an_encoder_settles_a_long_gap(watcher):
     for gap in (0, 0, 0, 7, 0, 0):
         watcher.line.drop(gap)

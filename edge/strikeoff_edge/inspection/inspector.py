@@ -94,7 +94,7 @@ class Inspector:
             "length_mm": round(self._coverage.length_mm, 1),
             "inspected_mm": round(self._coverage.inspected_mm, 1),
             "width_mm": round(self.job.mount.shape[1] * self.job.pixel_mm[0], 1),
-            "speed_m_min": None if speed is None else round(max(speed, 0) * self.job.mm_per_pixel * 0.06, 1),
+            "speed_m_min": None if speed is None else round(speed * self.job.mm_per_pixel * 0.06, 1),
             "screens": screen_status(self._watch, self._diagnosis, self.settings),
         }
 

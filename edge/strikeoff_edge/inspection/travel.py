@@ -63,6 +63,8 @@ class Odometer:
         if self._measured or self._phase is None or not self._shows_travel:
             return True
         reckoned, moved = self.top - self.found_top, top - self.found_top
+        if moved < -2 * cell:  # a range does not run backwards, and cloth taken for old would go uninspected
+            return False
         may_have_stopped = moved > 2 * cell and (moved + 2 * cell) % self._repeat < 4 * cell
         routine = self._frames % CHECK_EVERY_FRAMES == 2
         return abs(moved - reckoned) <= SURPRISE * abs(reckoned) + 2 * cell and not may_have_stopped and not routine
@@ -97,14 +99,13 @@ class Odometer:
             self._phase = row - top
         else:
             self.sure = self.sure and (frames == 1 or self._measured)
-            if (
-                moved < 1.5 * self.advance * frames or moved < self._rows * frames
-            ):  # else frames were dropped unannounced
-                self.advance += (moved / frames - self.advance) * (
-                    0.5 if abs(moved / frames - self.advance) < SURPRISE * self.advance else 1
+            each = max(moved / frames, 0)
+            if each < max(1.5 * self.advance, self._rows):  # else frames were dropped unannounced
+                self.advance += (each - self.advance) * (
+                    0.5 if abs(each - self.advance) < SURPRISE * self.advance else 1
                 )
             if self._time_s is not None and self._found_time_s is not None and self._time_s > self._found_time_s:
-                self.speed = moved / (self._time_s - self._found_time_s)
+                self.speed = max(moved, 0) / (self._time_s - self._found_time_s)
         self.top, self.found_top, self._found_time_s, self._frames_since_found = top, top, self._time_s, 0
 
     def remember_weave(self, origin_row: float, sampler: Sampler) -> None:

@@ -44,6 +44,11 @@ def weigh(
     return best % len(priors) + 1, best < len(priors), joint[best], hypotheses
 
 
+def _plainness(mark: "Mark") -> float:
+    """How sure a fault of the cloth is. A ragged mark along a screen's edge is often that screen's doing."""
+    return 0.6 if mark["near"] and mark["cause"] != "lint" else 0.97
+
+
 class Spot:
     def __init__(self, mark: "Mark", circumference_um: int) -> None:
         self.first = self.best = mark
@@ -87,7 +92,7 @@ class Spots:
         elif spot.hits == 1 and mark["strong"] and mark["size_um"] >= SINGLE_SHARE * limits["single_um"]:
             episode = self._describe(spot, limits["priors"])[0]
             # Until a revolution has passed, it may as well be a screen's.
-            confidence = 0.5 if mark["screens"] else 0.85
+            confidence = 0.5 if mark["screens"] else 0.9 * _plainness(mark)
             episode.facts.update({"kind": mark["cause"], "confidence": confidence, "reasons": ["Seen once so far"]})
             self._journal.report(episode)
 
@@ -139,7 +144,9 @@ class Spots:
                 self._remove(spot, "cleared")
         elif spot.odds <= ACCEPT_AT or (spot.episode and not spot.phase_in_doubt):
             if spot.episode:
-                spot.episode.facts.update({"confidence": 0.97, "reasons": ["It did not come back a revolution later"]})
+                spot.episode.facts.update(
+                    {"confidence": _plainness(spot.best), "reasons": ["It did not come back a revolution later"]}
+                )
             self._remove(spot, "cleared")
 
     def _describe(self, spot: Spot, priors: "list[float]") -> "tuple[Episode, int, bool, float]":
