@@ -89,6 +89,11 @@ class Job:
         return bool(self.sites.probes[:, 3].sum() > 0.01 * len(self.sites.probes))
 
     @property
+    def shows_wander(self) -> bool:
+        """False for stripes across the web, whose pattern says nothing of how far it has moved sideways."""
+        return bool(self.sites.probes[:, 3].sum() < 0.99 * len(self.sites.probes))
+
+    @property
     def untaught_screens(self) -> list[int]:
         """Those, from 0, that printed nothing in the good frames."""
         return np.flatnonzero((self.model.dyes == 1).all(1)).tolist()

@@ -161,7 +161,7 @@ def test_frames_with_no_repeat_are_refused(taught, scene):
     if scene == "blank":
         line.start("blank", start_mm=-100)
     frames = [small_range(seed=seed).frame() for seed in range(6)] if scene == "other designs" else line.frames(9)
-    with pytest.raises(InputError, match="no repeat was found"):
+    with pytest.raises(InputError, match="is black" if scene == "black" else "no repeat was found"):
         taught(line, [frame * (scene != "black") for frame in frames])
 
 

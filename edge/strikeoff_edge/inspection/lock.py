@@ -23,13 +23,16 @@ LONGEST_PAUSE_FRAMES = 8
 class Lock:
     def __init__(self, tracker: Tracker, watch: ScreenWatch) -> None:
         self._tracker, self._watch = tracker, watch
-        self._lost_frames = 0
+        self._lost_frames, self._on_leader = 0, False
         self.sharpness = 1.0
         self._held_cost: float | None = None
 
     def fit(self, view: View, place: Place, expected_top: float | None) -> Place | str:
         """Fits the field roughly, at `place` or wherever the frame is found. Otherwise returns the reason."""
         tracker, lamp = self._tracker, self._tracker.lamp
+        if self._on_leader:  # the frame in which the print begins is part leader too, and is written off with it
+            self._on_leader = self._obvious_trouble(tracker.locator.glance(view), place) == "blank"
+            return "blank"
         if self._holds(view, place):
             return self._judge(self._best_across(view, place, expected_top))
         trouble = self._obvious_trouble(tracker.locator.glance(view), place)
@@ -40,6 +43,7 @@ class Lock:
             trouble = "blurred" if place.cost < 1.5 * PLAIN_COST and self.sharpness < BLURRED_SHARE else "lost_lock"
         tracker.set_lamp(lamp if self._lost_frames < 2 else np.ones(3, np.float32))  # a wrong lamp must not last
         self._held_cost = None
+        self._on_leader = trouble == "blank"
         self._lost_frames += trouble == "lost_lock"
         return trouble
 

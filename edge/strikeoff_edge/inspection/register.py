@@ -17,7 +17,7 @@ SEARCH_PROBES_FOR_EACH_NODE = 4
 FIELD_MM = (8.0, 0.8, 0.2)
 # The same for a screen's error across, along, diagonally and in spread.
 SCREEN_MM = (0.6, 0.6, 0.4, 0.1)
-SELVEDGE_MARGIN_MM = 3
+SELVEDGE_MARGIN_MM, UNSEEN_WANDER_MM = 3, 12
 LEAST_SAMPLES = 8
 MOST_HOPS, HOP_BELOW_SHARE, MOST_SAMPLE_COST = 5, 0.95, 0.3**2
 _FINE_SLACKS = np.array([1.0, 0.3])
@@ -40,6 +40,7 @@ class Tracker:
         smoothness = np.kron(stiffness(nodes, *np.divide(FIELD_MM, pixel_mm)), np.eye(2))
         self._registrar = Registrar(smoothness, nodes, len(job.covers), (pixel_mm / np.array(SCREEN_MM)) ** 2)
         self.sampler = Sampler(len(job.covers) + 1)
+        self._shows_wander = job.shows_wander
         self.locator, self._version = Locator(reference), -1
         x, y = (node_places(job.mount.shape, pixel_mm).reshape(-1, 2) / job.mount.shape[1]).T
         terms = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y])
@@ -170,7 +171,8 @@ class Tracker:
     def _watch_printed(self, left: float) -> None:
         if self.mount.printed is None:
             return
-        margin = SELVEDGE_MARGIN_MM / self.reference.job.pixel_mm[0] + float(np.abs(self._usual_shape[..., 0]).max())
+        left, margin_mm = (left, SELVEDGE_MARGIN_MM) if self._shows_wander else (self.mount.left, UNSEEN_WANDER_MM)
+        margin = margin_mm / self.reference.job.pixel_mm[0] + float(np.abs(self._usual_shape[..., 0]).max())
         self._watched[:] = self._unmasked
         self._watched[: max(round(self.mount.printed[0] - left + margin), 0)] = 0
         self._watched[max(round(self.mount.printed[1] - left - margin), 0) :] = 0

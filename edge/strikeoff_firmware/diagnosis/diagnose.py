@@ -74,6 +74,10 @@ class Diagnosis:
         span = (to_um - new_um if joined else max(from_um, 0), to_um, max(new_um, 0))
         self._to_um, self._lost_um = to_um, 0
 
+        if evidence.get("resumed"):
+            for question in self._questions():
+                if question.episode is None:
+                    question.reset()
         wrong_job = self._judge_screens(evidence, span)
         self._judge_cloth(evidence, span)
         marks = evidence["marks"]
@@ -102,10 +106,13 @@ class Diagnosis:
     def close(self, at_um: int) -> "list[Record]":
         """Ends every open episode and notice. Feeding may go on afterwards."""
         self.marks.close(at_um, self._limits)
-        for question in [self._cloth] + [part for judge in self.judges for part in (judge.geometry, judge.paste)]:
+        for question in self._questions():
             question.close(at_um)
         self.journal.clear_notices(at_um)
         return self.journal.take()
+
+    def _questions(self) -> "list[Lasting]":
+        return [self._cloth] + [part for judge in self.judges for part in (judge.geometry, judge.paste)]
 
     def _judge_screens(self, evidence: "Record", span: "tuple[int, int, int]") -> bool:
         """Returns whether everything has changed together, which is one question and no screen's fault."""
@@ -128,7 +135,7 @@ class Diagnosis:
                 continue
             for episode in (
                 judge.judge_geometry(reading, span, limits["misfit_um"]),
-                judge.judge_paste(reading, span, is_off, changed < 2),
+                judge.judge_paste(reading, span, is_off),
             ):
                 if episode:
                     self._turning_point(episode, evidence)

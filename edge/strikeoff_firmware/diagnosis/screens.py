@@ -78,7 +78,7 @@ class ScreenJudge:
             sqrt(across * across + (abs(along) + max(abs(diagonal) - reading["diagonal_doubt_um"], 0) / 2) ** 2)
             / limit_um
         )
-        size -= 0 if self.geometry.episode else reading.get("doubt_um", 0) / limit_um
+        size -= 0 if self.geometry.episode or self._drift_frames else reading.get("doubt_um", 0) / limit_um
         last, self._last_offset = self._last_offset, offset
         self._watch_drift(size, offset, span[1])
         if size < (CLEAR_SHARE if self.geometry.episode else RAISE_SHARE):
@@ -109,15 +109,11 @@ class ScreenJudge:
             or (reading["delta_e_76"] >= CIE_1976_SHARE * limit and difference >= CHROMA_ALSO_FROM_SHARE * limit)
         )
 
-    def judge_paste(
-        self, reading: "dict[str, Any]", span: "tuple[int, int, int]", off_shade: bool, alone: bool
-    ) -> "Episode | None":
-        """A screen that is not `alone` in having changed waits a frame, in case all of them have."""
+    def judge_paste(self, reading: "dict[str, Any]", span: "tuple[int, int, int]", off_shade: bool) -> "Episode | None":
+        """Even a missing screen waits for a second frame: the first may be half leader cloth, or another colourway."""
         state = reading.get("state")
         if state in ("missing", "scabby", "mottled"):
-            return self._found(
-                self.paste, state, 2 if state == "missing" and alone else 1, span, {"delta_e": None, "shade": None}
-            )
+            return self._found(self.paste, state, 1, span, {"delta_e": None, "shade": None})
         if off_shade:
             return self._found(
                 self.paste, "off_shade", 1, span, {"delta_e": round(reading["delta_e"], 1), "shade": reading["shade"]}
