@@ -105,7 +105,10 @@ class Odometer:
                     0.5 if abs(each - self.advance) < SURPRISE * self.advance else 1
                 )
             if self._time_s is not None and self._found_time_s is not None and self._time_s > self._found_time_s:
-                self.speed = max(moved, 0) / (self._time_s - self._found_time_s)
+                speed = max(moved, 0) / (self._time_s - self._found_time_s)
+                # A leap that also leaves a gap is likelier a miscount of repeats, which must not feed on itself.
+                if self.speed is None or speed <= 1.5 * self.speed or moved <= self._rows or self._measured:
+                    self.speed = speed
         self.top, self.found_top, self._found_time_s, self._frames_since_found = top, top, self._time_s, 0
 
     def remember_weave(self, origin_row: float, sampler: Sampler) -> None:
