@@ -6,7 +6,6 @@ from strikeoff_edge.inspection.levels import raised
 from strikeoff_edge.inspection.locate import ANYWHERE, NEAR, WIDE, Place
 from strikeoff_edge.inspection.register import Tracker
 from strikeoff_edge.inspection.screens import ScreenWatch
-from strikeoff_kernels.register import Search
 from strikeoff_kernels.view import View
 
 LEAST_MET_SHARE = 0.3
@@ -31,18 +30,18 @@ class Lock:
         """Fits the field roughly, at `place` or wherever the frame is found. Otherwise returns the reason."""
         tracker, lamp = self._tracker, self._tracker.lamp
         if self._on_leader:  # the frame in which the print begins is part leader too, and is written off with it
-            self._on_leader = self._obvious_trouble(tracker.locator.glance(view), place) == "blank"
+            self._on_leader = self._obvious_trouble(view, place) == "blank"
             return "blank"
         if self._holds(view, place):
             return self._judge(self._best_across(view, place, expected_top))
-        trouble = self._obvious_trouble(tracker.locator.glance(view), place)
+        trouble = self._obvious_trouble(view, place)
         if trouble is None:
             found = self._search(view, expected_top)
             if found:
                 return self._judge(found)
             trouble = "blurred" if place.cost < 1.5 * PLAIN_COST and self.sharpness < BLURRED_SHARE else "lost_lock"
         tracker.set_lamp(lamp if self._lost_frames < 2 else np.ones(3, np.float32))  # a wrong lamp must not last
-        self._held_cost = None
+        self.release()
         self._on_leader = trouble == "blank"
         self._lost_frames += trouble == "lost_lock"
         return trouble
@@ -79,13 +78,14 @@ class Lock:
         return "blurred" if self.sharpness < BLURRED_SHARE else place
 
     def _holds(self, view: View, place: Place) -> bool:
-        search: Search = self._tracker.fit_roughly(view, place.left, place.top)
+        search = self._tracker.fit_roughly(view, place.left, place.top)
         self.sharpness = search.sharpness / self._tracker.reference.job.norms.sharpness
         if search.tried < LEAST_EDGES:
             return place.cost < PLAIN_COST
         return search.met >= LEAST_MET_SHARE * search.tried + 3
 
-    def _obvious_trouble(self, colours: np.ndarray, place: Place) -> str | None:
+    def _obvious_trouble(self, view: View, place: Place) -> str | None:
+        colours = self._tracker.locator.glance(view)
         if len(colours) < LEAST_EDGES:
             return "masked"
         expected = self._tracker.locator.expected_colours(place)
