@@ -5,7 +5,11 @@ from kernels.scenes import in_every_layout, noise
 from strikeoff_kernels.palette import TABLE_SHAPE, log_likelihoods, nearest_table, palettize
 
 
-@pytest.mark.parametrize("colours", [noise(0, 1, 3), noise(1, 7, 3), noise(2, 256, 3), np.uint8([[0] * 3, [255] * 3])])
+@pytest.mark.parametrize(
+    "colours",
+    [noise(0, 1, 3), noise(1, 7, 3), noise(2, 256, 3), np.uint8([[0] * 3, [255] * 3]), noise(4, 256, 3) // 32 + 90],
+    ids=["one", "few", "many", "corners", "crowded, with twins"],
+)
 def test_each_cell_holds_the_colour_nearest_to_its_centre(colours):
     corners = 63 * np.indices((2, 2, 2)).reshape(3, -1).T
     cells = np.concatenate([corners, noise(3, 2000, 3) // 4])
@@ -14,7 +18,7 @@ def test_each_cell_holds_the_colour_nearest_to_its_centre(colours):
 
 
 @in_every_layout
-@pytest.mark.parametrize("shape", [(1, 1), (5, 1), (19, 67), (0, 4)])
+@pytest.mark.parametrize("shape", [(1, 1), (5, 1), (19, 67), (3, 256), (2, 777), (0, 4)])
 def test_pixels_are_looked_up_by_their_top_six_bits(layout, shape):
     table, image = noise(0, *TABLE_SHAPE), noise(1, *shape, 3)
     wanted = table[tuple(np.moveaxis(image >> 2, 2, 0))]
