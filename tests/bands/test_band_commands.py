@@ -157,3 +157,10 @@ def test_your_own_labels_change_what_is_reported():
     assert fitted["average"] == {"accuracy": 1, "precision": 1, "specificity": 1, "sensitivity": 1}
     assert len(lines("bands", "scan.png")[0]["bands"]) == 20
     assert len(lines("bands", "scan.png", "--weights", "weights.toml")[0]["bands"]) == 10
+
+
+@pytest.mark.parametrize("method", ["auto", "cost"])
+def test_a_bad_list_keeps_its_line_whatever_the_method(method):
+    Path("good.txt").write_text("10\n44\n78\n112\n146\n")
+    bad, good = lines("interval", "absent.txt", "good.txt", "--method", method, status=1)
+    assert "absent.txt" in bad["error"] and good["interval_mm"] == 34

@@ -22,7 +22,7 @@ def read_positions(path: str | Path) -> list[float]:
 
 def judge_lists(lists: Sequence[Sequence[float]], method: str = "auto", rollers: Sequence[Roller] = ()) -> list[Report]:
     """A report for each list. With `auto` they pool their evidence; the paper's methods take each alone."""
-    if method != "auto" and len(lists) > 1:
+    if method != "auto" and len(lists) != 1:
         return [judge_lists([positions], method, rollers)[0] for positions in lists]
     estimates = merge_twins(estimate_auto(lists)) if method == "auto" else estimate_published(lists[0], method)
     return [
