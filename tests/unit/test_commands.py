@@ -79,6 +79,8 @@ def test_a_refused_command_changes_nothing(mounted, job, tmp_path):
         ("settings", None, {"settings": {"mode": "off"}}, "one of run, setup, wash"),
         ("settings", None, {"settings": [1]}, "expected names with values"),
         ("mount", None, {"operator_side": "right", "mm_per_pixel": 40}, "mm_per_pixel must be"),
+        ("settings", None, {"settings": {"masks_mm": [[1, 2]] * 9000}}, "at most 100"),
+        ("settings", None, {"settings": {"priors": [1] * 20_000}}, "at most 255"),
         ("silence", None, {"seconds": 86400}, "from 0 to 3600"),
         ("new_roll", None, {"customer": "x" * 7000}, "longer than 200"),
         ("teach", None, {"batch": "../up"}, "letters, digits"),

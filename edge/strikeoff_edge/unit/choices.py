@@ -12,6 +12,8 @@ from strikeoff_edge.settings import Settings
 
 SIDES = ("left", "right")
 MOUNT_KEYS = ("operator_side", "advance_reversed", "web_offset_mm", "mm_per_pixel", "roll_at_seam")
+# Every report of health repeats the settings, and must fit one message.
+MOST_MASKS, MOST_STATIONS = 100, 255
 _SETTINGS_KEYS = [entry.name for entry in fields(Settings)]
 
 
@@ -35,11 +37,14 @@ def changed_settings(settings: Settings, changes: Any, screens: int) -> Settings
     if "priors" in table:
         new["priors"] = tuple(table.numbers("priors", low=0))
     if "stations" in table:
-        new["stations"] = tuple(map(round, table.numbers("stations", low=1, high=255)))
+        new["stations"] = tuple(map(round, table.numbers("stations", low=1, high=MOST_STATIONS)))
     if "masks_mm" in table:
         new["masks_mm"] = _masks(table)
     changed = replace(settings, **new)
     changed.check(screens)
+    for key, most in (("masks_mm", MOST_MASKS), ("priors", MOST_STATIONS)):
+        if len(getattr(changed, key)) > most:
+            raise table.error(f"{key} may list at most {most}")
     return changed
 
 
