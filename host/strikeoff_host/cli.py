@@ -28,6 +28,10 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise click.ClickException(str(error)) from error
+        except UnicodeEncodeError as error:
+            raise click.ClickException(
+                f"some text is not valid {error.encoding}; check the terminal's encoding"
+            ) from error
         except BrokenPipeError:
             raise
         except OSError as error:

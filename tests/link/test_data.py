@@ -91,11 +91,13 @@ def test_pictures_go_before_history_and_the_marks_never(host):
     store_aged(host, [4000] * 300 + [800, 1])
     host.writer.db.execute("INSERT INTO link_marks VALUES ('unit', 'epoch', 302)")
     old, new = (host.state.subfolder("frames", "unit", batch) for batch in ("old", "new"))
-    os.utime(old, (0, 0))
+    upload = host.state.subfolder("uploads", "cut short")
+    for folder in (old, upload):
+        os.utime(folder, (0, 0))
     assert tidy(host, picture_days=0, history_days=0, free_mb=0) == (302, 302)
     assert tidy(host, free_mb=0) == (1, 2)
     assert host.column("SELECT sequence FROM link_marks") == [302]
-    assert new.exists() and not old.exists()
+    assert new.exists() and not old.exists() and not upload.exists()
 
 
 def test_a_filling_disk_takes_the_oldest_pictures_until_there_is_room(db, host):

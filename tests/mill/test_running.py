@@ -12,7 +12,9 @@ RANGE = "range=Range+1"
 
 @pytest.fixture
 def units(host, start_unit):
-    started = [start_unit(name, range="Range 1", taught=f"{name}.job") for name in ("left", "right")]
+    started = [
+        start_unit(name, range="Range 1", taught=f"{name}.job", circumference_mm=1018) for name in ("left", "right")
+    ]
     for place_mm, unit in zip((0, 500), started, strict=True):
         unit.health |= {"width_mm": 500, "mount": {"web_offset_mm": place_mm}, "aim": {"columns": 1250, "focus": 0.7}}
     eventually(lambda: all((live(host.db, name).get("health") or {}).get("aim") for name in ("left", "right")))
@@ -38,8 +40,8 @@ def test_a_corrected_station_gets_no_advice_until_its_cloth_arrives(host, units,
 
     visitor.post(f"/range/layout?{RANGE}", stations="8", pitch_mm="500", camera_mm="1000,0")
     assert visitor.post(f"/range/corrected?{RANGE}&screen=3").status_code == 200
-    assert "advance" not in shows(visitor, "Station 3: wait 4.1 m")
-    units[0].health["length_mm"] += 4000
+    assert "advance" not in shows(visitor, "Station 3: wait 4.5 m")
+    units[0].health["length_mm"] += 4400
     assert "advance" not in shows(visitor, "wait 0.1 m")
     units[0].health["length_mm"] += 200
     shows(visitor, advice)
@@ -93,3 +95,8 @@ def test_a_wrong_job_is_said_once_whatever_the_other_units_make_of_it(units, vis
         )
     page = shows(visitor, message)
     assert page.count(message) == 1 and "Remake the paste" not in page and "Good" not in page
+
+
+def test_a_unit_that_gave_up_its_job_shows_why(units, visitor):
+    units[0].health |= {"state": "no_job", "job": None, "problem": "Meadow was taught on 728 x 544 frames"}
+    assert "The job cannot run: left" in shows(visitor, "Meadow was taught on 728 x 544 frames")

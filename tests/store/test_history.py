@@ -92,3 +92,23 @@ main(["history", "defects", "--db", {str(records.path)!r}], standalone_mode=Fals
 assert not {{"numpy", "flask", "sqlite_utils", "rich"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_damage_deep_in_the_file_gets_one_line(records, history):
+    records.event(defect_event(1))
+    records.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    (page,) = records.column("SELECT rootpage FROM sqlite_master WHERE name = 'defects'")
+    (page_bytes,) = records.column("PRAGMA page_size")
+    with records.path.open("r+b") as file:
+        file.seek((page - 1) * page_bytes)
+        file.write(b"\xff" * page_bytes)
+    assert history("defects").stderr == f"Error: {records.path}: database disk image is malformed\n"
+
+
+def test_text_in_another_encoding_gets_one_line(history):
+    assert "the terminal's encoding" in history("rolls", "--find", "caf\udce9").stderr
+
+
+def test_a_mistyped_database_is_not_made_by_changing_a_user(tmp_path):
+    result = CliRunner().invoke(main, ["user", "remove", "asha", "--db", str(tmp_path / "mil.db")])
+    assert "no such database" in result.stderr and not list(tmp_path.iterdir())

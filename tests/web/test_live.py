@@ -117,6 +117,8 @@ def test_the_demos_buttons_and_the_horn_reach_the_unit(host, start_unit):
     visitor.post("/live/demo?unit=range-1&action=cause&key=misfit")
     visitor.post("/live/silence?range=range-1")
     assert [(each["command"], each.get("key")) for each in unit.commands] == [("demo", "misfit"), ("silence", None)]
+    # A length would override the one in the unit's config.
+    assert "seconds" not in unit.commands[-1]
 
 
 @pytest.mark.parametrize(

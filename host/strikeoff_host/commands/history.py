@@ -1,17 +1,15 @@
 """`strikeoff history`: one subcommand for each report."""
 
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import click
 
 from strikeoff_host.commands._output import json_option
 from strikeoff_host.queries import export
-from strikeoff_host.queries.filters import FILTERS, NAME_TABLES, read_scope
+from strikeoff_host.queries.filters import FILTERS, NAME_TABLES, open_scope, read_scope
 from strikeoff_host.queries.plant import holds_simulated_runs
 from strikeoff_host.queries.reports import REPORTS, Report
-from strikeoff_host.store.database import open_for_reading
 
 _OPTIONS = {
     **FILTERS,
@@ -42,7 +40,8 @@ def _add_subcommand(name: str, report: Report) -> None:
     def subcommand(db: Path, as_json: bool, as_csv: bool, **typed: str | None) -> None:
         if as_json and as_csv:
             raise click.UsageError("Choose --json or --csv, not both.")
-        with closing(open_for_reading(db)) as connection:
+        with open_scope(db) as whole:
+            connection = whole.connection
             rows = report.run(connection, typed)
             scope = read_scope(connection, typed)
             for what in NAME_TABLES:

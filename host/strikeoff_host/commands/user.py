@@ -1,7 +1,6 @@
 """`strikeoff user`: who may sign in to the dashboard."""
 
 import sys
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -70,11 +69,10 @@ def remove(name: str, db: Path) -> None:
 def list_users(db: Path) -> None:
     """List the users and their roles."""
     from strikeoff_host.queries import export, plant
-    from strikeoff_host.queries.filters import read_scope
-    from strikeoff_host.store.database import open_for_reading
+    from strikeoff_host.queries.filters import open_scope
 
-    with closing(open_for_reading(db)) as connection:
-        users = plant.users(read_scope(connection, {}))
+    with open_scope(db) as scope:
+        users = plant.users(scope)
     click.echo("".join(export.as_table(users, ["name", "role"])) or "There are no users.\n", nl=False)
 
 
@@ -89,4 +87,6 @@ def _new_password_hash() -> str:
 def _submit(db: Path, write: str, **arguments: Any) -> None:
     from strikeoff_host import client
 
+    if write != "add_user" and not db.is_file():
+        raise click.ClickException(f"{db}: no such database")
     client.submit(db, write, **arguments)

@@ -12,12 +12,12 @@ from sqlite_utils import Database
 from strikeoff_edge.whole import written_whole
 from strikeoff_host.daemon.config import RetentionConfig
 from strikeoff_host.ingest.writer import Writer
+from strikeoff_host.queries.site import DAY_S
 from strikeoff_host.state import StateFolder
 from strikeoff_host.store.pruning import prune_history, prune_pictures
 
 log = logging.getLogger("strikeoff.host")
 
-DAY_S = 86400
 PASS_EVERY_S = 600
 # Something else may be filling the disk. Then it is better to stop storing than to eat the records.
 PICTURES_SAFE_DAYS, HISTORY_SAFE_DAYS = 7, 365
@@ -83,8 +83,10 @@ class Retention:
         return count
 
     def _prune_files(self, before_s: float) -> Iterator[None]:
-        """Teaching frames, and transfers that were never finished."""
-        for path in [*self._state.path.glob("frames/*/*"), *self._state.path.glob("incoming/*/*")]:
+        """Teaching frames, and transfers and uploads that were never finished."""
+        for path in [
+            path for pattern in ("frames/*/*", "incoming/*/*", "uploads/*") for path in self._state.path.glob(pattern)
+        ]:
             with contextlib.suppress(FileNotFoundError):
                 if path.stat().st_mtime < before_s:
                     shutil.rmtree(path) if path.is_dir() else path.unlink()

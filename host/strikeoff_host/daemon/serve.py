@@ -35,7 +35,7 @@ def main() -> None:
     listener = socket.socket(fileno=settings["listener"])
     listener.set_inheritable(False)
     server = create_server(app, sockets=[listener], **SERVER_OPTIONS)
-    threading.Thread(target=keep_delivered, args=(db, threading.Event()), daemon=True).start()
+    threading.Thread(target=keep_delivered, args=(db,), daemon=True).start()
     print("ready", flush=True)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     server.run()

@@ -8,9 +8,10 @@ from pathlib import Path
 from strikeoff_edge.errors import InputError
 from strikeoff_host.demo.history import BY, write_history
 from strikeoff_host.demo.mill import Mill
+from strikeoff_host.queries.filters import open_scope
 from strikeoff_host.queries.plant import holds_real_runs
 from strikeoff_host.state import StateFolder
-from strikeoff_host.store.database import open_for_reading, open_for_writing
+from strikeoff_host.store.database import open_for_writing
 from strikeoff_host.store.writes import apply_write
 
 
@@ -18,9 +19,9 @@ def refuse_real(path: Path) -> None:
     """Only a new file will do, or one that an earlier demo made. A mill's database is real before its first run."""
     if not path.is_file() or not path.stat().st_size:
         return
-    with closing(open_for_reading(path)) as connection:
-        made_by_demo = connection.execute("SELECT 1 FROM audit WHERE id = 1 AND person = ?", (BY,)).fetchone()
-        if holds_real_runs(connection) or not made_by_demo:
+    with open_scope(path) as scope:
+        made_by_demo = scope.rows("SELECT 1 FROM audit WHERE id = 1 AND person = ?", BY)
+        if holds_real_runs(scope.connection) or not made_by_demo:
             raise InputError(f"{path}: this is a real database, and the demo would add simulated rows; name a new file")
 
 

@@ -4,11 +4,14 @@ import math
 import re
 import sqlite3
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from strikeoff_edge.errors import InputError
 from strikeoff_host.queries.site import Site, read_site
+from strikeoff_host.store.database import open_for_reading
 
 Row = dict[str, Any]
 
@@ -71,6 +74,16 @@ def read_scope(connection: sqlite3.Connection, typed: Mapping[str, str | None]) 
         raise InputError("The period ends before it starts: `since` must come before `until`")
     only = {name: _matches(scope, name, text) for name, text in given.items()}
     return scope._replace(since_s=since_s, until_s=until_s, only=only)
+
+
+@contextmanager
+def open_scope(db: Path) -> Iterator[Scope]:
+    """The whole database, on a connection of its own. Damage that a query meets is an InputError."""
+    with closing(open_for_reading(db)) as connection:
+        try:
+            yield read_scope(connection, {})
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"{db}: {error}") from error
 
 
 def whole_number(text: str, what: str, highest: int) -> int:

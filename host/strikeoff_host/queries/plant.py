@@ -43,7 +43,7 @@ def one_machine(scope: Scope, machine_id: int) -> Row | None:
 def latest_run(scope: Scope, unit_id: int) -> Row | None:
     """The unit's open run, or else its last, with its job and screens."""
     runs = scope.rows(
-        """SELECT runs.id, key, name AS job, seen_s, ended_s FROM runs JOIN jobs ON jobs.id = job_id
+        """SELECT runs.id, name AS job, seen_s, circumference_mm FROM runs JOIN jobs ON jobs.id = job_id
            WHERE runs.id = coalesce((SELECT id FROM runs WHERE unit_id = ?1 AND ended_s IS NULL),
                                     (SELECT max(id) FROM runs WHERE unit_id = ?1))""",
         unit_id,

@@ -12,9 +12,7 @@ from strikeoff_host.web.context import wants_json
 def install(app: Flask) -> None:
     app.register_error_handler(HTTPException, _refuse)
     app.register_error_handler(InputError, lambda error: _refuse(BadRequest(str(error))))
-    app.register_error_handler(
-        sqlite3.OperationalError, lambda error: _refuse(ServiceUnavailable(f"Database: {error}"))
-    )
+    app.register_error_handler(sqlite3.DatabaseError, lambda error: _refuse(ServiceUnavailable(f"Database: {error}")))
     # An id too large for SQLite names no row.
     app.register_error_handler(OverflowError, lambda error: _refuse(NotFound()))
 

@@ -1,16 +1,13 @@
 """Brings the priors that an engineer chose for a range to each of its units."""
 
 import logging
-import sqlite3
-import threading
-from contextlib import closing
+import time
 from pathlib import Path
 
 from strikeoff_edge.errors import InputError
 from strikeoff_host import client
 from strikeoff_host.queries import plant
-from strikeoff_host.queries.filters import Row, read_scope
-from strikeoff_host.store.database import open_for_reading
+from strikeoff_host.queries.filters import Row, open_scope
 from strikeoff_host.web.units import Unit, units_by_range
 
 _PAUSE_S = 10
@@ -24,8 +21,7 @@ def holds_priors(unit: Unit, machine: Row) -> bool:
 
 def deliver(db: Path, by: str = "host") -> list[str]:
     """Send them to every running unit that has others. Returns what went wrong, a line for each unit."""
-    with closing(open_for_reading(db)) as connection:
-        scope = read_scope(connection, {})
+    with open_scope(db) as scope:
         chosen = [machine for machine in plant.machines(scope, "range") if machine["priors_set_s"]]
         ranges = units_by_range(scope, client.snapshot(db))
     problems = []
@@ -40,13 +36,14 @@ def deliver(db: Path, by: str = "host") -> list[str]:
     return problems
 
 
-def keep_delivered(db: Path, stop: threading.Event) -> None:
-    """Until stopped, catch up with units that were away, are new, or have changed job."""
+def keep_delivered(db: Path) -> None:
+    """For ever: catch up with units that were away, are new, or have changed job."""
     said: list[str] = []
-    while not stop.wait(_PAUSE_S):
+    while True:
+        time.sleep(_PAUSE_S)
         try:
             problems = deliver(db)
-        except (InputError, sqlite3.Error, OSError) as error:
+        except (InputError, OSError) as error:
             problems = [str(error)]
         for problem in set(problems) - set(said):
             log.warning("Priors not delivered: %s", problem)

@@ -40,14 +40,13 @@ def with_job(units: list[Unit]) -> list[Unit]:
     raise InputError("No unit of this range is connected" if silent else "This range has no job yet. Start one first")
 
 
-def tell(units: list[Unit], command: Row | Callable[[Unit], Row]) -> None:
+def tell(units: list[Unit], command: Row) -> None:
     """Sends to all at once, so that it takes effect at the same place on the cloth. A refusal names who obeyed."""
     db, by = database(), g.person.name
 
     def send(unit: Unit) -> str | None:
-        body = command(unit) if callable(command) else command
         try:
-            client.send_command(db, unit.name, body | {"by": by}, timeout_s=_ANSWER_S)
+            client.send_command(db, unit.name, command | {"by": by}, timeout_s=_ANSWER_S)
         except InputError as error:
             return str(error)
         return None

@@ -18,6 +18,7 @@ _SCREEN = {
 _HEALTH = {
     **{"state": str, "run": str, "job": str, "simulated": bool, "screens": [_SCREEN], "demo": dict},
     **{"length_mm": float, "inspected_mm": float, "speed_m_min": float, "width_mm": float, "colourway": str},
+    "problem": str,
     "settings": {
         "misfit_mm": float,
         "delta_e": float,
@@ -62,6 +63,8 @@ class Unit(NamedTuple):
     def blindness(self, scope: Scope) -> tuple[str, str] | None:
         """Why this unit is not inspecting cloth that may be running, and what to do."""
         if self.health:
+            if self.health["state"] == "no_job" and self.health["problem"]:
+                return "The job cannot run", self.health["problem"]
             return _BLIND.get(self.health["state"])
         run = plant.latest_run(scope, self.id) if self.id else None
         age_s = self.link.get("health_age_s") or self.link.get("heard_age_s") or (run and time.time() - run["seen_s"])

@@ -14,7 +14,6 @@ from strikeoff_host.web.context import database, done, or_404, scope
 from strikeoff_host.web.ranges import changeover_of, tell
 from strikeoff_host.web.units import port_problems, units_by_range
 
-SILENCE_S = 300
 _FRESH_S = 0.15
 _RECENT = 5
 _DEMO_FIELDS = ("action", "key", "name")
@@ -73,9 +72,10 @@ def silence() -> Answer:
     reachable = [unit for unit in units if not unit.silent]
     if not reachable:
         raise InputError("No unit of this range is connected. Use the button on the unit")
-    seconds = 0 if "end" in request.args else SILENCE_S
-    tell(reachable, {"command": "silence", "seconds": seconds})
-    return done(f"Horn silenced for {seconds // 60} minutes" if seconds else "The horn is on again")
+    ending = "end" in request.args
+    # With no length given, each unit keeps to the `silence_s` of its config.
+    tell(reachable, {"command": "silence", "seconds": 0} if ending else {"command": "silence"})
+    return done("The horn is on again" if ending else "Horn silenced")
 
 
 @blueprint.post("/live/demo")

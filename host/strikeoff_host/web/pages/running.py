@@ -23,7 +23,6 @@ TOLERANCES = {
     "recurring_spot_mm": ("Recurring spot", "mm"),
     "single_spot_mm": ("Single spot", "mm"),
 }
-_USUAL_CIRCUMFERENCE_MM = 640
 
 blueprint = Blueprint("running", __name__, url_prefix="/range")
 
@@ -158,6 +157,6 @@ def corrected() -> Response:
     run = plant.latest_run(scope(), unit.id or 0) or {}
     # Once the new print is in view, it takes a revolution to measure all of it.
     way_mm = stations.layout(scope(), name).to_camera_mm(screen["station"])
-    until_mm = (unit.health["length_mm"] or 0) + way_mm + (run.get("circumference_mm") or _USUAL_CIRCUMFERENCE_MM)
+    until_mm = (unit.health["length_mm"] or 0) + way_mm + (run.get("circumference_mm") or 0)
     write("note_correction", unit=unit.name, run=unit.health["run"], screen=number, until_mm=until_mm)
     return done("")
