@@ -7,15 +7,13 @@ from pathlib import Path
 
 from strikeoff_edge.colour import to_hex
 from strikeoff_edge.errors import InputError
-from strikeoff_edge.files import formats
+from strikeoff_edge.files import formats, tiff
 from strikeoff_edge.files.inks import flat_colours
 from strikeoff_edge.files.jobfile import MAX_SCREENS, ScreenFile
-from strikeoff_edge.files.raster import Colour, Raster
+from strikeoff_edge.files.raster import MAX_FILM_PIXELS, Colour, Raster
 from strikeoff_edge.files.typed import fold_name
 
 SUFFIXES = (*formats.SUFFIXES, ".psd", ".psb")
-# 1018 x 3200 mm at 720 dpi is 2,600 million.
-MAX_FILM_PIXELS = 3_000_000_000
 
 
 @dataclass(frozen=True)
@@ -26,16 +24,27 @@ class Film:
     raster: Raster
 
 
+def _open(path: Path) -> tuple[list[Raster], list[Raster], list[Raster]]:
+    """The parts that are screens unless the job says otherwise, those that it may number, and those it may name."""
+    start = formats.signature(path)
+    if start == b"8BPS":
+        from strikeoff_edge.files.photoshop import open_channels
+
+        screens, channels = open_channels(path)
+        return screens, channels, channels
+    pages = formats.open_rasters(path, managed=False)
+    if start in tiff.SIGNATURES and len(pages) == 1 and (page := tiff.open_pages(path)[0]).has_many_channels:
+        from strikeoff_edge.files.channels import tiff_channels
+
+        screens, channels = tiff_channels(page)
+        return screens or pages, channels if screens else pages, channels
+    return pages, pages, pages
+
+
 class _File:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.is_photoshop = formats.signature(path) == b"8BPS"
-        if self.is_photoshop:
-            from strikeoff_edge.files.photoshop import open_channels
-
-            self.parts, self.all_parts = open_channels(path)
-        else:
-            self.parts = self.all_parts = formats.open_rasters(path, managed=False)
+        self.parts, self.numbered, self.nameable = _open(path)
         if not self.parts:
             raise InputError(f"{path}: the file holds no picture")
         for raster in self.parts:
@@ -46,13 +55,13 @@ class _File:
         if screen.part is None:
             raster = self.parts[0]
         elif isinstance(screen.part, int):
-            if screen.part > len(self.all_parts):
-                raise InputError(f"{self.path}: no page or channel {screen.part}; it has {len(self.all_parts)}")
-            raster = self.all_parts[screen.part - 1]
+            if screen.part > len(self.numbered):
+                raise InputError(f"{self.path}: no page or channel {screen.part}; it has {len(self.numbered)}")
+            raster = self.numbered[screen.part - 1]
         else:
             named = self._named(screen.part)
             if len(named) != 1:
-                names = ", ".join(repr(raster.name) for raster in self.all_parts if raster.name) or "no named channels"
+                names = ", ".join(repr(raster.name) for raster in self.nameable if raster.name) or "no named channels"
                 count = "several channels are" if named else "no channel is"
                 raise InputError(
                     f"{self.path}: {count} called {screen.part!r}; it has {names}. Give a name or a number"
@@ -62,13 +71,13 @@ class _File:
 
     def share_out(self, screens: Sequence[ScreenFile], is_whole_design: bool) -> list[list[Film]]:
         """The films of each screen that names only the file. A lone screen stands for all that the file holds."""
+        if len(screens) > 1 and all(screen.name and len(self._named(screen.name)) == 1 for screen in screens):
+            return [[self.pick(replace(screen, part=screen.name))] for screen in screens]
         choices = self._choices(len(screens) > 1, is_whole_design)
         if len(choices) == 1:
             return [[self.pick(screen)] for screen in screens]
         if len(screens) == 1:
             return [[self.pick(replace(screens[0], name="", part=part, colour=colour)) for part, colour in choices]]
-        if all(screen.name and len(self._named(screen.name)) == 1 for screen in screens):
-            return [[self.pick(replace(screen, part=screen.name))] for screen in screens]
         if len(choices) != len(screens):
             raise InputError(
                 f"{self.path}: holds {len(choices)} separations for {len(screens)} screens; "
@@ -80,7 +89,7 @@ class _File:
         ]
 
     def _choices(self, is_shared: bool, is_whole_design: bool) -> list[tuple[int | str | None, Colour | None]]:
-        if len(self.parts) > 1 or (self.is_photoshop and self.parts[0].name):
+        if len(self.parts) > 1 or (self.parts[0].plane is not None and self.parts[0].name):
             return [(self._label(raster), None) for raster in self.parts]
         if is_shared or (is_whole_design and not self.parts[0].is_grey):
             colours = flat_colours(self.parts[0], MAX_SCREENS)
@@ -89,11 +98,11 @@ class _File:
         return [(None, None)]
 
     def _named(self, name: str) -> list[Raster]:
-        return [raster for raster in self.all_parts if fold_name(raster.name) == fold_name(name)]
+        return [raster for raster in self.nameable if fold_name(raster.name) == fold_name(name)]
 
     def _label(self, raster: Raster) -> int | str:
-        has_own_name = self.is_photoshop and raster.name and len(self._named(raster.name)) == 1
-        return raster.name if has_own_name else self.all_parts.index(raster) + 1
+        has_own_name = raster.plane is not None and raster.name and len(self._named(raster.name)) == 1
+        return raster.name if has_own_name else self.numbered.index(raster) + 1
 
     def _name(self, raster: Raster, colour: Colour | None) -> str:
         if colour or raster.name:

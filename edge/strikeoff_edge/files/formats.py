@@ -1,34 +1,39 @@
-"""Opens TIFF, PNG, JPEG, BMP, GIF and PNM files. Pillow reads their headers; `decoding` gives their pixels."""
+"""Opens a picture by its content. Only headers are read here."""
 
-import warnings
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from threading import Lock
 
+import numpy as np
 import PIL.Image
-from PIL import BmpImagePlugin, GifImagePlugin, JpegImagePlugin, PngImagePlugin, PpmImagePlugin, TiffImagePlugin
+from PIL import BmpImagePlugin, GifImagePlugin, JpegImagePlugin, PngImagePlugin, PpmImagePlugin
 from PIL.ExifTags import Base as Tag
 from PIL.ImageFile import ImageFile
 
 from strikeoff_edge.errors import InputError
-from strikeoff_edge.files import decoding
-from strikeoff_edge.files.raster import Colour, Raster, reading, stated_dpi
+from strikeoff_edge.files import tiff
+from strikeoff_edge.files.decoding import pillow_bands, whole_bmp
+from strikeoff_edge.files.jpeg import jpeg_bands, whole_jpeg
+from strikeoff_edge.files.raster import (
+    SIGNS_OF_DAMAGE,
+    Colour,
+    Raster,
+    known_orientation,
+    reading,
+    reading_header,
+    stated_dpi,
+)
+from strikeoff_edge.files.streaming import Stream, is_srgb
 
-SUFFIXES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".jpe", ".bmp", ".gif", ".pbm", ".pgm", ".ppm")
-MAX_PAGES = 1000
+SUFFIXES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".pbm", ".pgm", ".ppm")
 # Called directly, for `Image.open` refuses pictures as large as separations are.
 _READERS: dict[tuple[bytes, ...], type[ImageFile]] = {
-    (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"): TiffImagePlugin.TiffImageFile,
     (b"\x89PNG",): PngImagePlugin.PngImageFile,
     (b"\xff\xd8\xff",): JpegImagePlugin.JpegImageFile,
     (b"BM",): BmpImagePlugin.BmpImageFile,
     (b"GIF8",): GifImagePlugin.GifImageFile,
     (b"P1", b"P2", b"P3", b"P4", b"P5", b"P6"): PpmImagePlugin.PpmImageFile,
 }
-_THUMBNAIL_OR_MASK = 0b101
-# The warnings filter belongs to the whole process.
-_quiet = Lock()
 
 
 def signature(path: Path) -> bytes:
@@ -42,49 +47,47 @@ def signature(path: Path) -> bytes:
 def open_rasters(path: Path, managed: bool) -> list[Raster]:
     """Each page, without reading its pixels. If `managed`, an embedded colour profile is applied."""
     start = signature(path)
+    if start in tiff.SIGNATURES:
+        return [page.raster(managed) for page in tiff.open_pages(path)]
     reader = next((reader for starts, reader in _READERS.items() if start.startswith(starts)), None)
     if reader is None:
         raise InputError(f"{path}: not a picture that can be read; save it as TIFF, PNG, JPEG or BMP")
-    # Pillow warns of odd metadata, which does not concern the pixels.
-    with reading(path, *decoding.ERRORS), _quiet, warnings.catch_warnings(action="ignore"), reader(path) as header:
-        rasters = [_describe(path, header, page, managed) for page in _pages(path, header)]
-    return rasters
+    with reading_header(path), reader(path) as header:
+        return [_describe(path, header, managed)]
 
 
-def _pages(path: Path, header: ImageFile) -> Iterator[int]:
-    """Moves the header to each page in turn."""
-    if not isinstance(header, TiffImagePlugin.TiffImageFile):
-        yield 0
-        return
-    for page in range(MAX_PAGES + 1):
-        try:
-            header.seek(page)
-        except EOFError:
-            return
-        if not (header.is_animated and header.tag_v2.get(Tag.NewSubfileType, 0) & _THUMBNAIL_OR_MASK):
-            yield page
-    raise InputError(f"{path}: over the limit of {MAX_PAGES} pages")
+def _describe(path: Path, header: ImageFile, managed: bool) -> Raster:
+    bands: Callable = partial(pillow_bands, path, type(header))
+    whole: Callable[[], np.ndarray | None] | None = None
+    if header.format == "PNG":
+        stream = Stream(path, "pngload", managed, fail_on="error")
+        bands, whole = stream.bands, stream.whole
+    elif header.format == "JPEG":
+        bands, profile = partial(jpeg_bands, Stream(path, "jpegload", managed)), header.info.get("icc_profile")
+        if header.mode != "CMYK" and not (managed and profile and not is_srgb(profile)):
+            whole = partial(whole_jpeg, path, header.width * header.height)
+    elif header.format == "BMP":
+        whole = partial(whole_bmp, path, header)
+    return Raster(
+        path,
+        *header.size,
+        stated_dpi(*header.info.get("dpi", (0, 0))),
+        bands,
+        orientation=_orientation(header),
+        is_grey=PIL.Image.getmodebase(header.mode) == "L" and header.mode != "P",
+        palette=_palette(header),
+        whole=whole,
+    )
 
 
-def _describe(path: Path, header: ImageFile, page: int, managed: bool) -> Raster:
-    tags = getattr(header, "tag_v2", {})
-    if not managed and 0 in tags.get(Tag.ExtraSamples, ()):
-        raise InputError(f"{path}: this TIFF has extra channels; save it as a Photoshop file, or one file a screen")
-    # Pillow leaves the resolution of an earlier page in place.
-    dpi = stated_dpi(*header.info.pop("dpi", (0, 0)))
-    tiled_planes = Tag.TileWidth in tags and tags.get(Tag.PlanarConfiguration) == 2
-    if header.format in decoding.VIPS_FORMATS and not tiled_planes and header.mode != "LAB":
-        load = partial(decoding.load_with_vips, path, header.format, page)
-        image = load()
-        size = image.width, image.height
-        orientation = image.get("orientation") if image.get_typeof("orientation") else 1
-        bands = partial(decoding.vips_bands, path, load, managed)
-    else:
-        size, orientation = header.size, 1
-        bands = partial(decoding.pillow_bands, path, type(header), page)
-    name = str(tags.get(Tag.PageName, "")).encode("latin-1", "replace").decode(errors="replace").strip()
-    is_grey = PIL.Image.getmodebase(header.mode) == "L" and header.mode != "P"
-    return Raster(path, *size, dpi, bands, name, orientation if 1 <= orientation <= 8 else 1, is_grey, _palette(header))
+def _orientation(header: ImageFile) -> int:
+    """Asking the picture itself would decode a PNG."""
+    exif = PIL.Image.Exif()
+    try:
+        exif.load(header.info.get("exif", b""))
+        return known_orientation(exif.get(Tag.Orientation))
+    except SIGNS_OF_DAMAGE:
+        return 1  # as viewers show it
 
 
 def _palette(header: ImageFile) -> tuple[Colour, ...]:

@@ -1,6 +1,6 @@
 """Frames, photos and scans as upright sRGB pixels."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,34 +25,39 @@ class Image:
     dpi: tuple[float, float] | None
 
 
-def read_pages(path: str | Path, max_pixels: int = MAX_PIXELS) -> Generator[Image, None, None]:
-    """Each page of a PDF or TIFF, or the one picture of any other file."""
+def open_pages(path: str | Path, max_pixels: int = MAX_PIXELS) -> Generator[Raster, None, None]:
+    """Each page of a PDF or TIFF, or the one picture of any other file. Read each before asking for the next."""
     path = Path(path)
     if signature(path) == b"%PDF":
-        from strikeoff_edge.files.pdf import render_pages
+        from strikeoff_edge.files.pdf import open_scans
 
-        for pixels, dpi in render_pages(path, max_pixels):
-            yield Image(pixels, (dpi, dpi))
+        yield from open_scans(path, max_pixels)
     else:
         for raster in open_rasters(path, managed=True):
             raster.check_size(max_pixels)
-            yield Image(_assemble(raster), raster.dpi and raster.swap_if_turned(raster.dpi))
+            yield raster
 
 
 def read_image(path: str | Path, max_pixels: int = MAX_PIXELS) -> Image:
     """The first page."""
-    with closing(read_pages(path, max_pixels)) as pages:
-        for page in pages:
-            return page
+    with closing(open_pages(path, max_pixels)) as pages:
+        for raster in pages:
+            return decode(raster)
     raise InputError(f"{path}: the file holds no picture")
 
 
-def _assemble(raster: Raster) -> np.ndarray:
-    pixels, top = np.empty((raster.rows, raster.columns, 3), np.uint8), 0
-    for band in raster.bands():
-        pixels[top : top + len(band)] = band if band.ndim == 3 else cv2.cvtColor(band, cv2.COLOR_GRAY2RGB)
-        top += len(band)
-    return raster.upright(pixels)
+def read_pages(path: str | Path) -> Iterator[Image]:
+    return map(decode, open_pages(path))
+
+
+def decode(raster: Raster) -> Image:
+    pixels = raster.whole() if raster.whole else None
+    if pixels is None:
+        pixels, top = np.empty((raster.rows, raster.columns, 3), np.uint8), 0
+        for band in raster.bands():
+            pixels[top : top + len(band)] = band if band.ndim == 3 else cv2.cvtColor(band, cv2.COLOR_GRAY2RGB)
+            top += len(band)
+    return Image(raster.upright(pixels), raster.dpi and raster.swap_if_turned(raster.dpi))
 
 
 def list_frames(folder: str | Path) -> list[Path]:

@@ -76,7 +76,7 @@ def describe_folder(
     job_file = JobFile(folder, name, circumference_mm, mm_per_pixel, frame_advance_mm, chosen, Settings(), half_drop)
     separations = load_separations(job_file, _CHECK_MM_PER_PIXEL)
     job = {"name": name, "circumference_mm": circumference_mm, "dpi": dpi, "negative": negative or None}
-    screens = [_entry(screen) for screen in chosen]
+    screens = [_entry(film) for film in films]
     camera = {"mm_per_pixel": mm_per_pixel, "frame_advance_mm": frame_advance_mm}
     text = format_job(job | {"half_drop": separations.half_drop or half_drop}, camera, screens)
     return NewJob(
@@ -112,12 +112,12 @@ def _guess_circumference(folder: Path, height_mm: float) -> float:
     return fits[0]
 
 
-def _entry(screen: ScreenFile) -> dict[str, object]:
-    is_page = isinstance(screen.part, int) and screen.file.suffix.lower() not in (".psd", ".psb")
+def _entry(film: Film) -> dict[str, object]:
+    screen = film.screen
     entry = {
         "name": screen.name,
         "file": screen.file.name,
-        "page" if is_page else "channel": screen.part,
+        "page" if film.raster.plane is None else "channel": screen.part,
         "colour": screen.colour and to_hex(screen.colour),
     }
     return {key: value for key, value in entry.items() if value is not None}

@@ -8,14 +8,14 @@ import numpy as np
 import pypdfium2 as pdfium
 
 from strikeoff_edge.errors import InputError
-from strikeoff_edge.files.raster import check_size, reading
+from strikeoff_edge.files.raster import Raster, band_spans, check_size, reading
 
 _POINTS_PER_INCH = 72
 _DPI_WITHOUT_A_SCAN = 300.0
 
 
-def render_pages(path: Path, max_pixels: int) -> Iterator[tuple[np.ndarray, float]]:
-    """Each page's RGB pixels and dpi."""
+def open_scans(path: Path, max_pixels: int) -> Iterator[Raster]:
+    """Each page, which can be read until the next is asked for."""
     try:
         document = pdfium.PdfDocument(path)
     except pdfium.PdfiumError as error:
@@ -24,19 +24,29 @@ def render_pages(path: Path, max_pixels: int) -> Iterator[tuple[np.ndarray, floa
     try:
         with reading(path, pdfium.PdfiumError):
             for page in document:
-                yield _render(path, page, max_pixels)
+                yield _describe(path, page, max_pixels)
                 page.close()
     finally:
         document.close()
 
 
-def _render(path: Path, page: pdfium.PdfPage, max_pixels: int) -> tuple[np.ndarray, float]:
+def _describe(path: Path, page: pdfium.PdfPage, max_pixels: int) -> Raster:
     dpi = _scan_dpi(path, page, max_pixels)
     # Rounded to the nearest pixel: one more than the scan has would resample it.
     columns, rows = (max(1, round(points * dpi / _POINTS_PER_INCH)) for points in page.get_size())
     check_size(path, columns, rows, max_pixels)
     scale = min((columns - 0.01) / page.get_width(), (rows - 0.01) / page.get_height())
-    return page.render(scale, rev_byteorder=True, draw_annots=False).to_numpy(), dpi
+
+    def whole() -> np.ndarray:
+        with reading(path, pdfium.PdfiumError):
+            return np.asarray(page.render(scale, rev_byteorder=True, draw_annots=False).to_numpy())
+
+    def bands() -> Iterator[np.ndarray]:
+        pixels = whole()
+        return (pixels[top : top + height] for top, height in band_spans(columns, rows))
+
+    columns, rows = (math.ceil(points * scale) for points in page.get_size())
+    return Raster(path, columns, rows, (dpi, dpi), bands, is_grey=False, whole=whole)
 
 
 def _scan_dpi(path: Path, page: pdfium.PdfPage, max_pixels: int) -> float:

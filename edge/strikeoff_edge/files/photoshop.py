@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 from psd_tools.compression import decompress
-from psd_tools.constants import AlphaChannelMode, ColorMode, Compression, Resource
+from psd_tools.constants import ColorMode, Compression, Resource
 from psd_tools.psd.color_mode_data import ColorModeData
 from psd_tools.psd.header import FileHeader
 from psd_tools.psd.image_resources import ImageResources
 
 from strikeoff_edge.errors import InputError
-from strikeoff_edge.files.raster import Raster, band_spans, reading, stated_dpi
+from strikeoff_edge.files.channels import is_transparency, name_extras, without_blanks
+from strikeoff_edge.files.raster import PROCESS_INKS, Raster, band_spans, reading, stated_dpi
 
 _COLOUR_CHANNELS = {
     ColorMode.BITMAP: ("",),
@@ -22,7 +23,7 @@ _COLOUR_CHANNELS = {
     ColorMode.INDEXED: ("",),
     ColorMode.RGB: ("Red", "Green", "Blue"),
     ColorMode.LAB: ("Lightness", "a", "b"),
-    ColorMode.CMYK: ("Cyan", "Magenta", "Yellow", "Black"),
+    ColorMode.CMYK: PROCESS_INKS,
     ColorMode.MULTICHANNEL: (),
 }
 
@@ -65,8 +66,11 @@ class _Document:
                 else:
                     yield np.ascontiguousarray(rows[:, :: header.depth // 8])
 
-    def rgb(self) -> Iterator[np.ndarray]:
-        return map(np.dstack, zip(*map(self.channel, range(3)), strict=True))
+    def picture(self, colours: int, is_transparent: bool) -> Iterator[np.ndarray]:
+        for planes in zip(*map(self.channel, range(colours + is_transparent)), strict=True):
+            # Photoshop has already put the picture on white, which this leaves as it is. Other programs have not.
+            shown = [np.maximum(plane, ~planes[-1]) for plane in planes[:-1]] if is_transparent else planes
+            yield np.dstack(shown) if colours > 1 else shown[0]
 
     def indexed(self, palette: np.ndarray) -> Iterator[np.ndarray]:
         return (palette.take(band, 0) for band in self.channel(0))
@@ -83,28 +87,21 @@ def open_channels(path: Path) -> tuple[list[Raster], list[Raster]]:
         dpi = resolution and stated_dpi(resolution.horizontal / 65536, resolution.vertical / 65536)
         raster = partial(Raster, path, header.width, header.height, dpi)
         own = _COLOUR_CHANNELS[header.color_mode]
-        typed = resources.get_data(Resource.ALPHA_NAMES_UNICODE) or resources.get_data(Resource.ALPHA_NAMES_PASCAL)
-        extra = _last([name.strip("\0 ") for name in typed or ()], header.channels - len(own), "")
-        channels = [raster(partial(document.channel, index), name) for index, name in enumerate([*own, *extra])]
-        display = resources.get_data(Resource.DISPLAY_INFO)
-        modes = _last([channel.mode for channel in getattr(display, "alpha_channels", ())], len(extra), None)
-        extras = channels[len(own) :]
-        spots = [channel for channel, mode in zip(extras, modes, strict=True) if mode == AlphaChannelMode.SPOT]
-        saved = [channel for channel in extras if channel.name not in ("", "Transparency")]
-        # One lone alpha channel is a saved selection. Several are how many studios keep separations.
-        if screens := spots or (saved if len(saved) > 1 else []) or ([] if own else channels):
-            return screens, channels
+        names = [*own, *[""] * (header.channels - len(own))]
+        stored = [raster(partial(document.channel, index), name, plane=index) for index, name in enumerate(names)]
+        extras, screens = name_extras(stored[len(own) :], resources)
+        channels = stored[: len(own)] + extras
+        if screens or not own:
+            return screens or channels, channels
+        if not getattr(resources.get_data(Resource.VERSION_INFO), "has_composite", True):
+            raise InputError(f"{path}: it holds only layers; save it again with Maximize Compatibility, or flattened")
         if header.color_mode == ColorMode.LAB:
             raise InputError(f"{path}: a Lab picture with no spot channels holds no separations")
-        if header.color_mode == ColorMode.RGB:
-            return [raster(document.rgb, is_grey=False)], channels
+        if header.color_mode == ColorMode.CMYK:
+            return without_blanks(channels[: len(own)]) or channels[:1], channels
         if header.color_mode == ColorMode.INDEXED:
             palette = np.frombuffer(document.colour_table, np.uint8).reshape(3, 256).T.copy()
             colours = tuple((red, green, blue) for red, green, blue in palette.tolist())
             return [raster(partial(document.indexed, palette), is_grey=False, palette=colours)], []
-        return channels[: len(own)], channels
-
-
-def _last(values: list, count: int, filler: object) -> list:
-    """These lists describe the last channels, and may leave out the transparency before them."""
-    return ([filler] * count + values)[len(values) :]
+        is_transparent = bool(extras) and is_transparency(extras[0])
+        return [raster(partial(document.picture, len(own), is_transparent), is_grey=len(own) == 1)], channels

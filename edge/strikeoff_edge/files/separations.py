@@ -1,24 +1,19 @@
 """A job's separations as the open share of each screen, on one grid."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from strikeoff_edge.colour import to_hex
 from strikeoff_edge.errors import InputError
-from strikeoff_edge.files.averaging import AreaAverage
+from strikeoff_edge.files.covers import read_covers
 from strikeoff_edge.files.films import Film, find_films
-from strikeoff_edge.files.inks import Ink
 from strikeoff_edge.files.jobfile import MAX_SCREENS, JobFile
-from strikeoff_edge.files.raster import Raster
+from strikeoff_edge.files.raster import Bands, decoding_threads
 from strikeoff_edge.files.repeat import looks_half_drop, repeats_around, unfold_half_drop
 
 # 24 screens of 1018 x 3200 mm at 0.2 mm a pixel take 1,950 million.
 MAX_COVER_BYTES = 2_000_000_000
-_MAX_THREADS = 4
 # Films of one design may differ in size by rounding.
 _SIZE_SLACK_PIXELS = 2
 
@@ -46,11 +41,11 @@ def load_separations(job_file: JobFile, mm_per_pixel: float) -> Separations:
     rows = min(finest[1], 2 * max(1, round(height_mm / mm_per_pixel / 2)))
     _check_memory(job_file, len(films) * rows * columns * (2 if job_file.half_drop else 1))
     covers = np.empty((len(films), rows, columns), np.uint8)
-    by_raster: dict[Raster, list[tuple[Film, np.ndarray]]] = {}
+    by_source: dict[Bands, list[tuple[Film, np.ndarray]]] = {}
     for film, cover in zip(films, covers, strict=True):
-        by_raster.setdefault(film.raster, []).append((film, cover))
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as pool:
-        list(pool.map(_read_covers, by_raster, by_raster.values()))
+        by_source.setdefault(film.raster.stack or film.raster.bands, []).append((film, cover))
+    with ThreadPoolExecutor(decoding_threads()) as pool:
+        list(pool.map(read_covers, by_source, by_source.values()))
     half_drop = looks_half_drop(covers) if job_file.half_drop is None else job_file.half_drop
     if half_drop:
         _check_memory(job_file, 2 * covers.size)
@@ -109,40 +104,3 @@ def _count_repeats(job_file: JobFile, film: Film, width_mm: float, height_mm: fl
         f"{film.raster.path}: its height of {height_mm:.1f} mm does not go a whole number of times into "
         f"circumference_mm = {job_file.circumference_mm:g}; {hint}"
     )
-
-
-def _read_covers(raster: Raster, targets: list[tuple[Film, np.ndarray]]) -> None:
-    """Fill the cover of every film in one pass over the picture."""
-    stored = [
-        np.empty(raster.swap_if_turned(cover.shape), np.uint8) if raster.orientation > 1 else cover
-        for _, cover in targets
-    ]
-    averages, ink = [AreaAverage(raster.rows, out) for out in stored], Ink()
-    for band in raster.bands():
-        for (film, _), average in zip(targets, averages, strict=True):
-            if film.screen.colour is None:
-                average.add(ink.grey(band))
-            else:
-                rgb, colour = cv2.cvtColor(band, cv2.COLOR_GRAY2RGB) if band.ndim == 2 else band, film.screen.colour
-                average.add(cv2.inRange(rgb, np.array(colour), np.array(colour)))
-    solid_level = ink.solid_level()
-    if solid_level is None:
-        raise InputError(
-            f"{raster.path}: a picture in several colours, not a separation; "
-            'if it is a flat design, give each [[screen]] its colour = "#rrggbb", as `strikeoff job new` does'
-        )
-    for (film, cover), out in zip(targets, stored, strict=True):
-        screen = film.screen
-        cover[:] = raster.upright(out)
-        if screen.colour is None:
-            cover[:] = cv2.convertScaleAbs(~cover, alpha=255 / solid_level)
-        if screen.colour and not cover.any():
-            raise InputError(
-                f"{raster.path}: no pixel has the colour {to_hex(screen.colour)} of screen {screen.name!r}"
-            )
-        if screen.negative and screen.colour is None:
-            np.invert(cover, out=cover)
-        if not cover.any():
-            raise InputError(
-                f"{raster.path}: nothing prints on screen {screen.name!r}; black prints, on white or clear"
-            )

@@ -1,6 +1,5 @@
 """Recorded frames, decoded ahead of their use."""
 
-import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,8 +9,8 @@ import numpy as np
 
 from strikeoff_edge.errors import InputError
 from strikeoff_edge.files.images import read_image
+from strikeoff_edge.files.raster import decoding_threads
 
-MAX_THREADS = 4
 # The largest sensor sold for a Pi has 64 million.
 MAX_FRAME_PIXELS = 70_000_000
 
@@ -25,7 +24,7 @@ def _decode(path: Path) -> np.ndarray | InputError:
 
 def read_frames(paths: Iterable[Path]) -> Iterator[np.ndarray | InputError]:
     """Each file's pixels in order, or its error. Only a few frames are held at once."""
-    threads = min(os.cpu_count() or 1, MAX_THREADS)
+    threads = decoding_threads()
     ahead: deque[Future[np.ndarray | InputError]] = deque()
     pool = ThreadPoolExecutor(threads, "decode")
     try:

@@ -1,0 +1,50 @@
+"""Reads films into covers: the open share of each screen, from 0 to 255."""
+
+import cv2
+import numpy as np
+
+from strikeoff_edge.colour import to_hex
+from strikeoff_edge.errors import InputError
+from strikeoff_edge.files.averaging import AreaAverage
+from strikeoff_edge.files.films import Film
+from strikeoff_edge.files.inks import Ink
+from strikeoff_edge.files.raster import Bands
+
+
+def read_covers(source: Bands, targets: list[tuple[Film, np.ndarray]]) -> None:
+    """Fills the cover of every film in one pass over the picture that they share."""
+    raster = targets[0][0].raster
+    stored = [
+        np.empty(raster.swap_if_turned(cover.shape), np.uint8) if raster.orientation > 1 else cover
+        for _, cover in targets
+    ]
+    averages, ink = [AreaAverage(raster.rows, out) for out in stored], Ink()
+    for band in source():
+        for (film, _), average in zip(targets, averages, strict=True):
+            own = cv2.extractChannel(band, film.raster.plane or 0) if raster.stack else band
+            if film.screen.colour is None:
+                average.add(ink.grey(own))
+            else:
+                rgb, colour = cv2.cvtColor(own, cv2.COLOR_GRAY2RGB) if own.ndim == 2 else own, film.screen.colour
+                average.add(cv2.inRange(rgb, np.array(colour), np.array(colour)))
+    solid_level = ink.solid_level()
+    if solid_level is None:
+        raise InputError(
+            f"{raster.path}: a picture in several colours, not a separation; give each [[screen]] "
+            'its colour = "#rrggbb" if it is a flat design, as `strikeoff job new` does, or its channel = "Cyan"'
+        )
+    for (film, cover), out in zip(targets, stored, strict=True):
+        cover[:] = raster.upright(out)
+        _finish(film, cover, solid_level)
+
+
+def _finish(film: Film, cover: np.ndarray, solid_level: int) -> None:
+    path, screen = film.raster.path, film.screen
+    if screen.colour is None:
+        cover[:] = cv2.convertScaleAbs(~cover, alpha=255 / solid_level)
+        if screen.negative:
+            np.invert(cover, out=cover)
+    if screen.colour and not cover.any():
+        raise InputError(f"{path}: no pixel has the colour {to_hex(screen.colour)} of screen {screen.name!r}")
+    if not cover.any():
+        raise InputError(f"{path}: nothing prints on screen {screen.name!r}; black prints, on white or clear")
