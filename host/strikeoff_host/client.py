@@ -5,7 +5,9 @@ import hashlib
 import secrets
 import shutil
 import socket
+import threading
 import time
+from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any
 
@@ -65,11 +67,18 @@ def outcome(db: Path, ticket: str) -> dict[str, Any]:
 
 
 def send_command(
-    db: Path, unit: str, command: dict[str, Any], file: Path | None = None, timeout_s: float = 10
+    db: Path,
+    unit: str,
+    command: dict[str, Any],
+    file: Path | None = None,
+    timeout_s: float = 10,
+    cancelled: threading.Event | None = None,
 ) -> dict[str, Any]:
-    """The unit's result. Its refusal, absence or silence is an InputError."""
+    """The unit's result. Its refusal, absence or silence is an InputError. `cancelled` ends only the wait."""
     ticket = start_command(db, unit, command, file, timeout_s)
     while (found := outcome(db, ticket))["state"] not in ("done", "failed"):
+        if cancelled and cancelled.is_set():
+            raise CancelledError
         time.sleep(_POLL_S)
     if found["error"]:
         raise InputError(found["error"])

@@ -11,6 +11,10 @@ from link.processes import column, eventually, live
 from store.recording import SCREENS, run_event
 from strikeoff_edge.errors import InputError
 from strikeoff_host.jobs import changeover
+from strikeoff_host.jobs.progress import BUSY, Progress, Request
+from strikeoff_host.queries import library
+from strikeoff_host.queries.filters import open_scope
+from strikeoff_host.web.ranges import resume_changeovers
 from web.stage import ScriptedUnit, Visitor, jpeg
 
 RANGE = "range=Range+1"
@@ -56,7 +60,7 @@ class Mill:
         return self.visitor.client.application.extensions["changeovers"][0]["Range 1"]
 
     def settled(self):
-        eventually(lambda: self.current().stage not in changeover.BUSY)
+        eventually(lambda: self.current().stage not in BUSY)
         return self.current().stage
 
     def order(self, colourway="Sea"):
@@ -67,6 +71,10 @@ class Mill:
 
     def press(self, action, **fields):
         return self.visitor.post(f"/range/{action}?{RANGE}&key={self.current().key}", **fields)
+
+    def restart_dashboard(self):
+        self.visitor = Visitor(self.db)
+        resume_changeovers(self.visitor.client.application)
 
     def jobs(self):
         return [unit.health.get("taught") for unit in self.units.values()]
@@ -80,7 +88,7 @@ def mill(host, tmp_path, monkeypatch):
     ):
         eventually(lambda: column(host.db, "SELECT count(*) FROM runs") == [2])
         mill = Mill(host, {"left": left, "right": right})
-        monkeypatch.setattr(changeover, "work", mill.teach)
+        monkeypatch.setattr(changeover, "run_worker", mill.teach)
         yield mill
 
 
@@ -132,7 +140,7 @@ def test_trouble_changes_no_unit_or_is_shown_until_all_have_changed(mill):
     assert mill.order() == "failed"
     eventually(lambda: "right: the disk is full. Only left changed job" in mill.board())
     mill.refusing = set()
-    assert mill.press("resend").status_code == 200
+    assert mill.press("retry").status_code == 200
     assert mill.settled() == "done" and all(mill.jobs())
 
     mill.units["right"].health["colourway"] = "Moss"
@@ -140,3 +148,36 @@ def test_trouble_changes_no_unit_or_is_shown_until_all_have_changed(mill):
     mill.units["right"].close()
     eventually(lambda: "Unit silent" in mill.board())
     assert "right cannot be reached" in mill.visitor.post(f"/range/approve?{RANGE}").json["error"]
+
+
+def test_a_review_and_a_job_half_sent_outlast_a_restart(mill):
+    assert mill.order() == "done"
+    approved, mill.colour = mill.jobs(), GREEN
+    assert mill.order() == "review"
+    mill.restart_dashboard()
+    assert "Off the approved shade: sea" in mill.board()
+    assert mill.visitor.get(f"/range/review/fit.jpg?{RANGE}&key={mill.current().key}&unit=left").status_code == 200
+
+    mill.refusing, mill.failure = {"right"}, "nothing should be taught"
+    assert mill.press("review").status_code == 200 and mill.settled() == "failed"
+    left_run = mill.units["left"].health["run"]
+    mill.restart_dashboard()
+    assert "Only left changed job" in mill.board() and "Send again" in mill.board()
+    mill.refusing = set()
+    assert mill.press("retry").status_code == 200 and mill.settled() == "done"
+    assert not set(mill.jobs()) & set(approved) and mill.units["left"].health["run"] == left_run
+    assert not list(mill.current().folder.parent.iterdir())
+
+
+def test_teaching_that_was_cut_short_long_ago_waits_for_a_person(mill, monkeypatch):
+    with open_scope(mill.db) as scope:
+        request = Request("Range 1", ("left", "right"), library.design_called(scope, "Fern"), "Sea", "run", "asha")
+    cut_short = Progress(mill.db, request, stage="teaching")
+    cut_short.note_asked()
+    cut_short.save()
+    (mill.db.parent / "mill.db-host/teaching/damaged.json").write_text("{")
+    monkeypatch.setattr(changeover, "RESUME_WITHIN_S", 0)
+    mill.restart_dashboard()
+    assert "The host was restarted" in mill.board() and "Try again" in mill.board() and mill.jobs() == [None, None]
+    assert mill.press("retry").status_code == 200 and mill.settled() == "done" and all(mill.jobs())
+    assert not list(mill.current().folder.parent.iterdir())

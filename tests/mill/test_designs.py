@@ -7,7 +7,7 @@ from PIL import Image
 from strikeoff_edge.job import load_job
 from strikeoff_edge.sources.simulator import small_range, write_frames, write_job
 from strikeoff_edge.unit.shelf import name_for
-from strikeoff_host.jobs.working import work
+from strikeoff_host.jobs.run_worker import run_worker
 from strikeoff_host.state import StateFolder
 
 
@@ -60,10 +60,14 @@ def test_the_worker_teaches_with_separations_and_without(tmp_path, cad):
     line = small_range()
     design, frames = write_job(line, tmp_path / "design").parent, write_frames(line.frames(8), tmp_path / "frames")
     options = {"name": "Small", "circumference_mm": line.design.circumference_mm}
-    plan = work("describe", {"folder": str(design), "options": options}, []) if cad else {"job": options, "screens": []}
+    plan = (
+        run_worker("describe", {"folder": str(design), "options": options}, [])
+        if cad
+        else {"job": options, "screens": []}
+    )
     request = {"plan": plan, "design": str(design), "frames": str(frames), "folder": str(tmp_path), "mode": "run"}
     camera = {"mm_per_pixel": line.mount.mm_per_pixel, "frame_advance_mm": line.advance_mm}
-    taught = work("teach", request | {"camera": camera}, [])
+    taught = run_worker("teach", request | {"camera": camera}, [])
     job = load_job(tmp_path / "taught.job")
     assert (job.from_cad, list(job.swatches)) == (cad, taught["swatches"])
     assert taught["name"] == name_for(tmp_path / "taught.job") and (tmp_path / "fit.jpg").stat().st_size

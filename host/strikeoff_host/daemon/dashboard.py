@@ -56,7 +56,7 @@ class Dashboard:
 
     def _start(self) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", "strikeoff_host.daemon.serve", json.dumps(self._settings)],
+            [sys.executable, "-P", "-m", "strikeoff_host.daemon.dashboard_process", json.dumps(self._settings)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             pass_fds=[self._listener.fileno()],

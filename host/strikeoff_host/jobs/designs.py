@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from strikeoff_edge.errors import InputError
 from strikeoff_host import client
-from strikeoff_host.jobs.working import work
+from strikeoff_host.jobs.run_worker import run_worker
 from strikeoff_host.state import StateFolder, file_name
 
 _LONGEST_FILE_NAME_BYTES = 200
@@ -24,7 +24,9 @@ def add_design(db: Path, files: Sequence[tuple[str, IO[bytes]]], options: dict[s
     try:
         for name, stream in files:
             _save(stream, name, folder)
-        plan = work("describe", {"folder": str(folder), "options": options}, [folder]) if files else _bare(options)
+        plan = (
+            run_worker("describe", {"folder": str(folder), "options": options}, [folder]) if files else _bare(options)
+        )
         return int(client.submit(db, "add_design", by=by, name=options["name"], folder=folder.name, plan=plan))
     except BaseException:
         shutil.rmtree(folder)

@@ -1,5 +1,6 @@
 """The taught jobs of approved standards. The database has the record of each; its files lie beside the database."""
 
+import secrets
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -19,7 +20,7 @@ def standard_folder(db: Path, name: str) -> Path:
 
 def approve(db: Path, taught_in: Path, taught: dict[str, Row], shade: Row | None, about: Row, by: str) -> Path:
     """Makes these taught jobs a standard, and returns their new folder. Without a shade, their colours become it."""
-    folder = taught_in.rename(StateFolder(db).subfolder("standards") / taught_in.name)
+    folder = taught_in.rename(StateFolder(db).subfolder("standards") / secrets.token_hex(8))
     pictures = {unit: (folder / file_name(unit) / "fit.jpg").read_bytes() for unit in taught}
     replaced = client.submit(
         db, "approve_standard", by=by, folder=folder.name, result=taught, shade=shade, jpeg=pictures, **about

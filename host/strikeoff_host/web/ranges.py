@@ -8,7 +8,8 @@ from flask import Flask, current_app, g, request
 
 from strikeoff_edge.errors import InputError
 from strikeoff_host import client
-from strikeoff_host.jobs.changeover import BUSY, Changeover, Order
+from strikeoff_host.jobs.changeover import Changeover
+from strikeoff_host.jobs.progress import BUSY, Request
 from strikeoff_host.queries.filters import Row
 from strikeoff_host.web.context import database, scope
 from strikeoff_host.web.units import Unit, units_by_range
@@ -18,6 +19,13 @@ _ANSWER_S = 10
 
 def install(app: Flask) -> None:
     app.extensions.update(changeovers=({}, threading.Lock()))
+
+
+def resume_changeovers(app: Flask) -> None:
+    """Takes up those that were under way, or waited for a person, when the dashboard last stopped."""
+    for changeover in Changeover.unfinished(app.config["DATABASE"]):
+        app.extensions["changeovers"][0][changeover.request.range] = changeover
+        changeover.resume()
 
 
 def all_ranges() -> dict[str, list[Unit]]:
@@ -70,15 +78,17 @@ def changeover_of(range_name: str) -> Changeover | None:
     return found if found and found.stage != "done" else None
 
 
-def begin_changeover(order: Order, first: Callable[[], None]) -> None:
+def begin_changeover(asked: Request, first: Callable[[], None]) -> None:
     """`first` runs once it is certain that no other changeover is under way."""
     changeovers, lock = current_app.extensions["changeovers"]
     with lock:
-        if (other := changeover_of(order.range)) and other.stage in BUSY:
-            raise InputError(f"{order.range} is still changing to {other.order.design['name']}. Wait, or cancel that")
+        if (other := changeover_of(asked.range)) and other.stage in BUSY:
+            raise InputError(f"{asked.range} is still changing to {other.request.design['name']}. Wait, or cancel that")
         first()
-        changeovers[order.range] = Changeover(database(), order)
-        changeovers[order.range].start()
+        if other:
+            other.cancel()
+        changeovers[asked.range] = Changeover(database(), asked)
+        changeovers[asked.range].start()
 
 
 def drop_changeover(range_name: str) -> None:

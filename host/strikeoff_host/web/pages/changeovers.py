@@ -6,8 +6,9 @@ from flask import Blueprint, Response, abort, g, redirect, render_template, requ
 from werkzeug import Response as Answer
 
 from strikeoff_edge.errors import InputError
-from strikeoff_host.jobs.changeover import Changeover, Order
+from strikeoff_host.jobs.changeover import Changeover
 from strikeoff_host.jobs.designs import design_folder
+from strikeoff_host.jobs.progress import Request
 from strikeoff_host.queries import library
 from strikeoff_host.queries.filters import Row, folded
 from strikeoff_host.store.shapes import typed_name
@@ -65,7 +66,7 @@ def _begin(
     colourway = next((each for each in known if folded(each) == folded(colourway)), colourway)
     names = tuple(unit.name for unit in units)
     afresh = "afresh" in request.form
-    order = Order(name, names, design, colourway, mode, g.person.name, stations, afresh, at_once and not afresh)
+    asked = Request(name, names, design, colourway, mode, g.person.name, stations, afresh, at_once and not afresh)
     # The old job would take the new cloth for one long fault.
     outgoing = [
         unit
@@ -74,7 +75,7 @@ def _begin(
         and (mode == "setup" or (unit.health["job"], unit.health["colourway"]) != (design["name"], colourway))
     ]
     ranges.begin_changeover(
-        order, lambda: ranges.tell(outgoing, {"command": "settings", "settings": {"mode": "setup"}})
+        asked, lambda: ranges.tell(outgoing, {"command": "settings", "settings": {"mode": "setup"}})
     )
     return _to_board(name)
 
@@ -97,7 +98,7 @@ def review() -> str | Answer:
     changeover = ranges.changeover_of(name)
     if changeover is None or changeover.stage != "review":
         return redirect(url_for("live.board", range=name))
-    return render_template("jobs/review.html", changeover=changeover, order=changeover.order)
+    return render_template("jobs/review.html", changeover=changeover, asked=changeover.request)
 
 
 @blueprint.get("/review/fit.jpg")
@@ -113,18 +114,18 @@ def decide() -> Answer:
     if changeover.off_shade and not keep and not g.person.may("engineer"):
         abort(403, "Only an engineer may replace an approved shade.")
     changeover.decide(keep, g.person.name)
-    return _to_board(changeover.order.range)
+    return _to_board(changeover.request.range)
 
 
-@blueprint.post("/resend")
-def resend() -> Answer:
+@blueprint.post("/retry")
+def retry() -> Answer:
     changeover = _asked_changeover()
-    changeover.resend()
-    return _to_board(changeover.order.range)
+    changeover.retry(g.person.name)
+    return _to_board(changeover.request.range)
 
 
 @blueprint.post("/cancel")
 def cancel() -> Answer:
-    name = _asked_changeover().order.range
+    name = _asked_changeover().request.range
     ranges.drop_changeover(name)
     return _to_board(name, "The units keep the job that they have")

@@ -16,6 +16,7 @@ from waitress.server import create_server
 from strikeoff_edge.errors import InputError
 from strikeoff_host.web import SERVER_OPTIONS, create_app
 from strikeoff_host.web.priors import keep_delivered
+from strikeoff_host.web.ranges import resume_changeovers
 
 _PROBE_EVERY_S = 20
 _MISSED_PROBES = 3
@@ -36,6 +37,7 @@ def main() -> None:
     listener.set_inheritable(False)
     server = create_server(app, sockets=[listener], **SERVER_OPTIONS)
     threading.Thread(target=keep_delivered, args=(db,), daemon=True).start()
+    resume_changeovers(app)
     print("ready", flush=True)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     server.run()

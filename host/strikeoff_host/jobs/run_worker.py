@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
+from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any
 
@@ -32,11 +33,9 @@ _IN_THE_BROWSER = (
 log = logging.getLogger("strikeoff.jobs")
 
 
-class Cancelled(Exception):
-    """The person no longer wants the result."""
-
-
-def work(task: str, request: dict[str, Any], own: Sequence[Path], cancelled: threading.Event | None = None) -> Any:
+def run_worker(
+    task: str, request: dict[str, Any], own: Sequence[Path], cancelled: threading.Event | None = None
+) -> Any:
     """The worker's result. Its errors are InputError, without the host's `own` folders in them."""
     command, pipe = [sys.executable, "-P", "-m", "strikeoff_host.jobs.worker", task], subprocess.PIPE
     # Teaching's matrices are small, and threads that spin on a shared core make it five times slower.
@@ -62,7 +61,7 @@ def _wait(process: subprocess.Popen[bytes], request: bytes | None, cancelled: th
     deadline_s = time.monotonic() + LONGEST_S
     while time.monotonic() < deadline_s:
         if cancelled.is_set():
-            raise Cancelled
+            raise CancelledError
         with contextlib.suppress(subprocess.TimeoutExpired):
             return process.communicate(request, _POLL_S)
         request = None

@@ -1,27 +1,39 @@
-"""The stations of a range as all of its units see them together, and what is said while it is being set up."""
+"""The stations of a range as all of its units see them together."""
 
 import math
 import statistics
 from dataclasses import asdict
-from typing import NamedTuple
 
 from strikeoff_edge.settings import Settings
-from strikeoff_host.jobs.changeover import Changeover
 from strikeoff_host.queries import sightings, stations
 from strikeoff_host.queries.filters import Row, Scope
 from strikeoff_host.queries.sightings import Reading
 from strikeoff_host.web.units import Unit
-from strikeoff_host.web.wording import figure
 
 MEASURING = ("inspecting", "setup")
+_SEVERITY = {"fault": 3, "drifting": 2, "ok": 1}
 _LEAST_SHARED_SCREENS = 3
 _SET_UP_WITHIN_SHARE = 1 / 3
 
 
-class Words(NamedTuple):
-    tone: str
-    title: str
-    action: str
+def worst_news(units: list[Unit], last_known: list[Row], open_defects: list[Row]) -> list[Row]:
+    """The screens in press order, each as the unit with the worst news sees it. Stale readings are never shown."""
+    seen: dict[int, Row] = {screen["screen"]: {**screen, "state": "unseen"} for screen in last_known}
+    for unit in units:
+        for screen in unit.health.get("screens") or []:
+            if unit.health["state"] not in MEASURING:
+                screen = {key: screen[key] for key in ("screen", "station", "name", "swatch")} | {"state": "unseen"}
+            seen[screen["screen"]] = max(screen, seen.get(screen["screen"], screen), key=_badness)
+    found = []
+    for number, screen in seen.items():
+        defect = next((each for each in open_defects if (each["verdict_screen"] or each["screen"]) == number), None)
+        state = "fault" if defect else screen["state"]
+        found.append({**screen, "state": state, "defect": defect})
+    return sorted(found, key=lambda screen: screen["station"] or screen["screen"] or 0)
+
+
+def _badness(screen: Row) -> tuple[int, float]:
+    return _SEVERITY.get(screen["state"], 0), math.hypot(*screen.get("offset_mm") or (0, 0))
 
 
 def across_the_web(screens: list[Row], units: list[Unit], settings: Settings, setting_up: bool) -> list[Row]:
@@ -85,58 +97,3 @@ def hold_back(scope: Scope, screens: list[Row], units: list[Unit]) -> list[Row]:
         screen | blank | {"wait_mm": wait_mm[screen["screen"]]} if wait_mm.get(screen["screen"], 0) > 0 else screen
         for screen in screens
     ]
-
-
-def waiting_words(screen: Row) -> str:
-    who = f"Station {screen['station']}" if screen["station"] else f"The {screen['name']} colour"
-    return f"{who}: wait {figure(screen['wait_mm'] / 1000, 1)} m for its corrected print"
-
-
-def about_setup(screens: list[Row]) -> Words:
-    """The move to make next, the largest first."""
-    good = sum(screen["state"] == "ok" for screen in screens)
-    title = f"Setting up: {good} of {len(screens)} in register"
-    advised = [screen for screen in screens if screen.get("advice") and screen.get("offset_mm")]
-    if advised:
-        return Words("warning", title, max(advised, key=lambda screen: math.hypot(*screen["offset_mm"]))["advice"])
-    if waiting := [screen for screen in screens if screen["state"] == "waiting"]:
-        return Words("idle", title, waiting_words(max(waiting, key=lambda screen: screen["wait_mm"])))
-    if unseen := ", ".join(str(screen["station"] or screen["name"]) for screen in screens if screen["state"] != "ok"):
-        return Words("idle", title, f"Waiting to see these print: {unseen}.")
-    return Words("ok", title, "Check the shade and the cloth, and then approve this print as the standard.")
-
-
-def about_changeover(changeover: Changeover, units: list[Unit]) -> Words:
-    order = changeover.order
-    what = f"{order.design['name']}, {order.colourway}"
-    if changeover.stage == "failed":
-        return Words("warning", f"Could not change to {what}", changeover.error)
-    if changeover.stage == "review":
-        off = ", ".join(shade.name for shade in changeover.off_shade)
-        return Words(
-            "warning", "Not approved yet", f"Off the approved shade: {off}" if off else "Look at what was taught"
-        )
-    if changeover.stage == "capturing":
-        counts = [unit.health.get("teaching") or {} for unit in units]
-        share = min((each.get("captured") or 0) / (each.get("count") or 1) for each in counts)
-        action = f"Keep the range printing. Pictures taken: {share:.0%}"
-    else:
-        action = "Learning the print." if changeover.stage == "teaching" else "Sending the job to the units."
-    return Words("idle", f"{'Setting up' if order.mode == 'setup' else 'Teaching'} {what}", action)
-
-
-def disagreement(units: list[Unit]) -> Words | None:
-    """Units of one range must have one job, colourway and mode."""
-    told = {
-        unit.name: ", ".join(filter(None, (unit.health["job"], unit.health["colourway"], unit.setting("mode"))))
-        for unit in units
-        if unit.health.get("job")
-    }
-    if len(set(told.values())) < 2:
-        return None
-    return Words("warning", "The units disagree", "; ".join(f"{name} has {what}" for name, what in told.items()))
-
-
-def setup_waste_m(scope: Scope, unit: Unit) -> float | None:
-    began_mm = stations.setup_began_mm(scope, unit.name, unit.health["run"] or "")
-    return None if began_mm is None else max((unit.health["length_mm"] or 0) - began_mm, 0) / 1000
