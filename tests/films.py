@@ -1,9 +1,10 @@
-"""Small separations, and a writer of Photoshop files, for the tests of the readers."""
+"""Small separations, and writers of files with many channels, for the tests of the readers."""
 
 import struct
 
 import numpy as np
 import PIL.Image
+import PIL.TiffImagePlugin
 
 from strikeoff_edge.files.jobfile import read_job_file
 from strikeoff_edge.files.separations import load_separations
@@ -50,12 +51,33 @@ def _packbits(row):
     return b"".join(bytes([len(row[at : at + 128]) - 1]) + row[at : at + 128] for at in range(0, len(row), 128))
 
 
-def save_psd(path, mode, planes, extra=(), packed=True, version=1):
-    """`extra` is the name and kind (0 alpha, 2 spot) of each channel after those of the colour mode."""
+def _resources(extra):
     names = b"".join(struct.pack(">I", len(name) + 1) + f"{name}\0".encode("utf-16-be") for name, _ in extra)
     kinds = struct.pack(">I", 1) + b"".join(struct.pack(">6HB", 0, 0, 0, 0, 0, 100, kind) for _, kind in extra)
     resolution = struct.pack(">IHHIHH", DPI[0] << 16, 1, 1, DPI[1] << 16, 1, 1)
-    resources = _resource(1005, resolution) + _resource(1045, names) + _resource(1077, kinds)
+    return _resource(1005, resolution) + _resource(1045, names) + _resource(1077, kinds)
+
+
+def save_channels_tiff(path, space, planes, extra=(), inks=(), order="<", is_big=False):
+    """Uncompressed, with the samples as given. `extra` is as for `save_psd`; `inks` names those of no colour space."""
+    photometric, own = {"b-w": (1, 1), "srgb": (2, 3), "cmyk": (5, 4), "inks": (5, len(inks))}[space]
+    data = np.dstack(planes).astype(planes[0].dtype.newbyteorder(order)).tobytes()
+    prefix = b"II" if order == "<" else b"MM"
+    start = prefix + (struct.pack(f"{order}HHHQ", 43, 8, 0, 16) if is_big else struct.pack(f"{order}HI", 42, 8))
+    tags = PIL.TiffImagePlugin.ImageFileDirectory_v2(b"II+\0" + start[4:] if is_big else start, prefix)
+    rows, columns = planes[0].shape
+    tags.update({256: columns, 257: rows, 258: (8 * planes[0].itemsize,) * len(planes), 259: 1, 262: photometric})
+    tags.tagtype[273] = 16 if is_big else 4
+    tags.update({273: (0,), 277: len(planes), 278: rows, 279: (len(data),), 282: DPI[0], 283: DPI[1]})
+    tags.update({338: (0,) * (len(planes) - own)} if len(planes) > own else {})
+    tags.update({34377: _resources(extra)} if extra else {})
+    tags.update({332: 2, 333: "\0".join(inks).encode()} if inks else {})
+    path.write_bytes(start + tags.tobytes(len(start)) + data)
+
+
+def save_psd(path, mode, planes, extra=(), packed=True, version=1):
+    """`extra` is the name and kind (0 alpha, 2 spot) of each channel after those of the colour mode."""
+    resources = _resources(extra)
     rows = [row.astype(row.dtype.newbyteorder(">")).tobytes() for plane in planes for row in plane]
     if packed:
         rows = [_packbits(row) for row in rows]

@@ -39,9 +39,7 @@ def error(pixels, expected=PIXELS):
     ],
 )
 def test_forms(tmp_path, name, mode, levels):
-    PICTURE.convert(mode).save(tmp_path / name, quality=95) if "j" in name.lower() else PICTURE.convert(mode).save(
-        tmp_path / name
-    )
+    PICTURE.convert(mode).save(tmp_path / name, **({"quality": 95} if "j" in name.lower() else {}))
     assert error(read_image(tmp_path / name).pixels, np.asarray(PICTURE.convert(mode).convert("RGB"))) <= levels
 
 
@@ -49,6 +47,38 @@ def test_forms(tmp_path, name, mode, levels):
 def test_16_bits(tmp_path, name):
     pyvips.Image.new_from_array(PIXELS * np.uint16(257), interpretation="rgb16").write_to_file(tmp_path / name)
     assert error(read_image(tmp_path / name).pixels) == 0
+
+
+@pytest.mark.parametrize("options", [{"compression": "zstd"}, {"compression": "tiff_lzw"}, {"big_tiff": True}], ids=str)
+def test_kinds_of_tiff(tmp_path, options):
+    PICTURE.rotate(90, expand=True).save(tmp_path / "a.tif", dpi=(600, 300), tiffinfo={274: 6}, **options)
+    image = read_image(tmp_path / "a.tif")
+    assert (error(image.pixels), image.dpi) == (0, (300, 600))
+
+
+def test_bmp_with_padded_rows(tmp_path):
+    PICTURE.crop((0, 0, 37, 20)).save(tmp_path / "a.bmp")
+    assert error(read_image(tmp_path / "a.bmp").pixels, PIXELS[:20, :37]) == 0
+
+
+QUIRKS = {
+    "bytes after the end": lambda data: data + bytes(500),
+    "padding before the end": lambda data: data[:-2] + bytes(40) + data[-2:],
+    "a gap in the header": lambda data: data[:20] + b"ab" * 9 + data[20:],
+    "an unknown version": lambda data: data[:11] + b"\2" + data[12:],
+    "unreadable exif": lambda data: data[:20] + b"\xff\xe1\0\x0cExif\0\0junk" + data[20:],
+}
+
+
+@pytest.mark.parametrize("quirk", QUIRKS)
+def test_a_camera_s_quirks_are_no_damage_and_hide_none(tmp_path, quirk):
+    PICTURE.save(path := tmp_path / "a.jpg")
+    clean, data = read_image(path).pixels, QUIRKS[quirk](path.read_bytes())
+    path.write_bytes(data)
+    assert error(read_image(path).pixels, clean) == 0
+    path.write_bytes(data[: len(data) // 2])
+    with pytest.raises(InputError, match="cut short"):
+        read_image(path)
 
 
 def test_transparency_shows_white(tmp_path):

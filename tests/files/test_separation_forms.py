@@ -1,4 +1,4 @@
-"""Separations in every form that engravers send give what the clean form gives."""
+"""How the readers size, order, name and average separations. `test_taught_forms` takes each form on to a job."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ import PIL.Image
 import PIL.ImageOps
 import pytest
 
-from films import DPI, NAMES, grey, load, openings, save_films, save_plain, save_psd
+from films import DPI, NAMES, grey, load, openings, save_channels_tiff, save_films, save_plain, save_psd
 from strikeoff_edge.errors import InputError
 from strikeoff_edge.files.averaging import AreaAverage
 
@@ -20,63 +20,6 @@ REAL = Path(__file__).parents[3] / "shared/real/formats/psd-tools"
 def assert_clean(separations, levels=0.6):
     assert (separations.width_mm, separations.height_mm) == pytest.approx((48, 64), abs=0.05)
     assert np.abs(separations.covers - CLEAN).max() <= levels
-
-
-def transparent(image, mode="RGBA", colour=(0, 0, 0)):
-    ink = PIL.Image.new("RGBA", image.size, colour)
-    ink.putalpha(PIL.ImageOps.invert(image))
-    return ink.convert(mode)
-
-
-def two_colour_palette(image):
-    indexed = PIL.Image.fromarray((np.asarray(image) == 0).astype(np.uint8))
-    indexed.putpalette([255, 255, 255, 0, 0, 0])
-    return indexed
-
-
-def black_plate(image):
-    blank = PIL.Image.new("L", image.size)
-    return PIL.Image.merge("CMYK", [blank, blank, blank, PIL.ImageOps.invert(image)])
-
-
-FORMS = {
-    "group 4": (".tif", lambda image: image.convert("1"), {"compression": "group4"}),
-    "group 4, white is zero": (
-        ".tif",
-        lambda image: image.convert("1"),
-        {"compression": "group4", "tiffinfo": {262: 0}},
-    ),
-    "group 4, one strip": (".TIF", lambda image: image.convert("1"), {"compression": "group4", "strip_size": 2**30}),
-    "grey, white is zero": (".tiff", lambda image: image, {"tiffinfo": {262: 0}}),
-    "lzw": (".tif", lambda image: image, {"compression": "tiff_lzw"}),
-    "1-bit png": (".png", lambda image: image.convert("1"), {}),
-    "1-bit bmp": (".bmp", lambda image: image.convert("1"), {}),
-    "1-bit bmp, palette reversed": (".bmp", two_colour_palette, {}),
-    "grey bmp": (".BMP", lambda image: image, {}),
-    "rgb bmp": (".bmp", lambda image: image.convert("RGB"), {}),
-    "palette png": (".png", two_colour_palette, {}),
-    "palette tiff": (".tif", two_colour_palette, {}),
-    "16-bit png": (".png", lambda image: PIL.Image.fromarray(np.asarray(image) * np.uint16(257)), {}),
-    "16-bit tiff": (".tif", lambda image: PIL.Image.fromarray(np.asarray(image) * np.uint16(257)), {}),
-    "transparent png": (".png", transparent, {}),
-    "transparent grey png": (".png", lambda image: transparent(image, "LA"), {}),
-    "transparent tiff": (".tif", transparent, {}),
-    "transparent palette": (".png", lambda image: two_colour_palette(image), {"transparency": 0}),
-    "in its own ink": (".png", lambda image: PIL.ImageOps.colorize(image, (220, 90, 60), "white"), {}),
-    "in its own ink on clear": (".png", lambda image: transparent(image, colour=(90, 160, 220)), {}),
-    "black plate of cmyk": (".tif", black_plate, {}),
-    "wrong suffix": (".tif", lambda image: image, {"format": "PNG"}),
-}
-
-
-@pytest.mark.parametrize("form", FORMS)
-def test_one_file_a_screen(tmp_path, form):
-    suffix, convert, options = FORMS[form]
-    separations = load(
-        tmp_path, save_films(tmp_path, lambda image, path: convert(image).save(path, dpi=DPI, **options), suffix)
-    )
-    assert separations.names == NAMES
-    assert_clean(separations, levels=1.5 if "ink" in form else 0.6)
 
 
 @pytest.mark.parametrize("dpi", [(300, 300), (360, 720), (508, 254)])
@@ -165,6 +108,32 @@ def test_photoshop_channels_are_matched_by_name(tmp_path):
     assert_clean(load(tmp_path, entries("all.psd", ["channel = 3", 'channel = "Rosé"', "channel = 1"])))
     with pytest.raises(InputError, match=r"no channel is called 'teal'.*NAVY"):
         load(tmp_path, '[[screen]]\nfile = "all.psd"\nchannel = "teal"')
+
+
+@pytest.mark.parametrize(("space", "own"), [("b-w", 1), ("srgb", 3), ("cmyk", 4)])
+def test_tiff_spot_channels_are_named_and_a_selection_is_left_out(tmp_path, space, own):
+    preview = [grey(openings()[0])] * own
+    planes = preview + [grey(opening) for opening in openings()] + [preview[0]]
+    save_channels_tiff(tmp_path / "all.tif", space, planes, [*((name, 2) for name in NAMES), ("Alpha 1", 0)])
+    separations = load(tmp_path, '[[screen]]\nfile = "all.tif"')
+    assert separations.names == NAMES
+    assert_clean(separations)
+    assert_clean(load(tmp_path, entries("all.tif", [f"channel = {own + 1}", 'channel = "ROSÉ"', 'channel = "空"'])))
+
+
+def test_a_selection_saved_in_a_tiff_is_no_transparency(tmp_path):
+    def save(image, path):
+        save_channels_tiff(path, "b-w", [np.asarray(image), grey(openings()[0])], [("Alpha 1", 0)])
+
+    assert_clean(load(tmp_path, save_films(tmp_path, save)))
+
+
+def test_process_plates_by_name_or_without_the_blank_one(tmp_path):
+    plates = [grey(opening) for opening in (*openings(), np.zeros((640, 480), bool))]
+    PIL.Image.merge("CMYK", [PIL.Image.fromarray(~plate) for plate in plates]).save(tmp_path / "all.tif", dpi=DPI)
+    assert_clean(load(tmp_path, entries("all.tif", [f'channel = "{ink}"' for ink in ("cyan", "magenta", "yellow")])))
+    save_psd(tmp_path / "all.psd", 4, plates)
+    assert load(tmp_path, '[[screen]]\nfile = "all.psd"').names == ["Cyan", "Magenta", "Yellow"]
 
 
 @pytest.mark.skipif(not REAL.exists(), reason="needs the sample files of psd-tools")

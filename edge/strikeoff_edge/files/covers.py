@@ -22,11 +22,7 @@ def read_covers(source: Bands, targets: list[tuple[Film, np.ndarray]]) -> None:
     for band in source():
         for (film, _), average in zip(targets, averages, strict=True):
             own = cv2.extractChannel(band, film.raster.plane or 0) if raster.stack else band
-            if film.screen.colour is None:
-                average.add(ink.grey(own))
-            else:
-                rgb, colour = cv2.cvtColor(own, cv2.COLOR_GRAY2RGB) if own.ndim == 2 else own, film.screen.colour
-                average.add(cv2.inRange(rgb, np.array(colour), np.array(colour)))
+            average.add(_printing_black(film, own, ink))
     solid_level = ink.solid_level()
     if solid_level is None:
         raise InputError(
@@ -34,17 +30,20 @@ def read_covers(source: Bands, targets: list[tuple[Film, np.ndarray]]) -> None:
             'its colour = "#rrggbb" if it is a flat design, as `strikeoff job new` does, or its channel = "Cyan"'
         )
     for (film, cover), out in zip(targets, stored, strict=True):
-        cover[:] = raster.upright(out)
-        _finish(film, cover, solid_level)
+        cover[:] = cv2.convertScaleAbs(~raster.upright(out), alpha=1 if film.screen.colour else 255 / solid_level)
+        if not cover.any():
+            raise _blank(film)
 
 
-def _finish(film: Film, cover: np.ndarray, solid_level: int) -> None:
+def _printing_black(film: Film, band: np.ndarray, ink: Ink) -> np.ndarray:
+    if film.screen.colour is None:
+        return ink.grey(~band if film.screen.negative else band)
+    rgb, colour = cv2.cvtColor(band, cv2.COLOR_GRAY2RGB) if band.ndim == 2 else band, np.array(film.screen.colour)
+    return ~cv2.inRange(rgb, colour, colour)
+
+
+def _blank(film: Film) -> InputError:
     path, screen = film.raster.path, film.screen
-    if screen.colour is None:
-        cover[:] = cv2.convertScaleAbs(~cover, alpha=255 / solid_level)
-        if screen.negative:
-            np.invert(cover, out=cover)
-    if screen.colour and not cover.any():
-        raise InputError(f"{path}: no pixel has the colour {to_hex(screen.colour)} of screen {screen.name!r}")
-    if not cover.any():
-        raise InputError(f"{path}: nothing prints on screen {screen.name!r}; black prints, on white or clear")
+    if screen.colour:
+        return InputError(f"{path}: no pixel has the colour {to_hex(screen.colour)} of screen {screen.name!r}")
+    return InputError(f"{path}: nothing prints on screen {screen.name!r}; black prints, on white or clear")

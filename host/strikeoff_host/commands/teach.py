@@ -24,18 +24,16 @@ def command(job_file: Path, frames: Path, output: Path, as_json: bool) -> None:
       strikeoff teach meadow/job.toml --frames good --output meadow.job
     """
     from strikeoff_edge.files.jobfile import read_job_file
-    from strikeoff_edge.teach.folder import picture_path, read_good_frames, teach_to_file
+    from strikeoff_edge.teach.folder import picture_path, teach_to_file
 
-    read_job_file(job_file)  # its errors come before the frames are read
+    wanted = read_job_file(job_file)
     if not output.parent.is_dir() or output.is_dir():
         raise InputError(
             f"{output}: " + ("is a folder; name a file" if output.is_dir() else "its folder does not exist")
         )
     if output.exists() and output.samefile(job_file):
         raise InputError(f"{output}: that is the job file itself; name another file, such as {job_file.stem}.job")
-    job = teach_to_file(
-        job_file, read_good_frames(frames, lambda items, total: progress(items, "Reading", total)), output
-    )
+    job = teach_to_file(wanted, frames, output, lambda items, total: progress(items, "Reading", total))
     screens = [{"name": name, "swatch": swatch} for name, swatch in zip(job.screen_names, job.swatches, strict=True)]
     if as_json:
         facts = {"name": job.name, "mm_per_pixel": round(job.mm_per_pixel, 5), "tilt_deg": round(job.mount.tilt_deg, 2)}
