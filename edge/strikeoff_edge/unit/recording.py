@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from strikeoff_edge.encoding import encode
 from strikeoff_edge.errors import InputError
 from strikeoff_edge.unit.opening import no_frames_cause
-from strikeoff_edge.unit.reporter import Worker, encode
 from strikeoff_edge.unit.sampler import Sampler
 from strikeoff_edge.unit.source import Frame, Lost, Source
 from strikeoff_edge.unit.teaching import MOST_BYTES, PATIENCE_S
+from strikeoff_edge.unit.worker import Worker
 from strikeoff_edge.whole import written_whole
 
 

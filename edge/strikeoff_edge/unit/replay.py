@@ -19,10 +19,10 @@ class Replay:
     live = False
 
     def __init__(self, folder: Path) -> None:
-        self.paths = list_frames(folder)
+        self._paths = list_frames(folder)
 
     def items(self) -> Generator[Frame | Lost | None, None, None]:
-        for pixels in read_frames(self.paths):
+        for pixels in read_frames(self._paths):
             if isinstance(pixels, InputError):
                 log.warning("%s", pixels)
                 yield Lost("unreadable")

@@ -1,52 +1,16 @@
 """Encodes pictures and writes to the outbox, off the frame path."""
 
-import io
-from collections import deque
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+import cv2
 import numpy as np
-from PIL import Image
 
+from strikeoff_edge.encoding import encode
 from strikeoff_edge.link.uplink import Uplink
 from strikeoff_edge.unit.aim import Aim
+from strikeoff_edge.unit.worker import Worker
 
 MOST_WAITING_EVENTS = 256
-
-
-def encode(pixels: np.ndarray, suffix: str, quality: int = 95) -> bytes:
-    """The bytes of a `.png` or `.jpg` file. Colour keeps its full resolution: misfit is thin coloured slivers."""
-    file = io.BytesIO()
-    if suffix == ".png":
-        Image.fromarray(pixels).save(file, "PNG", compress_level=1)
-    else:
-        Image.fromarray(pixels).save(file, "JPEG", quality=quality, subsampling=0)
-    return file.getvalue()
-
-
-class Worker:
-    """Does jobs in order on one thread. One that fails raises its error in the next call here."""
-
-    def __init__(self, name: str) -> None:
-        self._pool = ThreadPoolExecutor(1, name)
-        self._jobs: deque[Future[Any]] = deque()
-
-    def waiting(self) -> int:
-        while self._jobs and self._jobs[0].done():
-            self._jobs.popleft().result()
-        return len(self._jobs)
-
-    def wait_until(self, waiting: int) -> None:
-        while self.waiting() > waiting:
-            self._jobs.popleft().result()
-
-    def submit(self, job: Callable[..., Any], *arguments: Any) -> None:
-        self._jobs.append(self._pool.submit(job, *arguments))
-
-    def close(self) -> None:
-        self._pool.shutdown()
-        self.waiting()
 
 
 class Reporter:
@@ -90,7 +54,6 @@ class Reporter:
 
     def _send_view(self, pixels: np.ndarray) -> None:
         self.aim = self._aim.measure(pixels)
-        view, file = Image.fromarray(pixels), io.BytesIO()
-        view.thumbnail((self._view_columns, self._view_columns), Image.Resampling.BOX, reducing_gap=1.0)
-        view.save(file, "JPEG", quality=70)
-        self._link.send_view(file.getvalue())
+        scale = min(self._view_columns / max(pixels.shape), 1)
+        view = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        self._link.send_view(encode(view, ".jpg", 70, full_colour=False))

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from strikeoff_edge.encoding import encode
 from strikeoff_edge.sources.simulator import Design, Mount, Range
 from strikeoff_edge.sources.simulator.faults import LINES, RECURRING_SPOTS, SINGLE_MARKS
-from strikeoff_edge.unit.reporter import encode
 from strikeoff_firmware.diagnosis.remedies import KINDS, Adviser
 
 PICTURE = Mount(columns=128, rows=128, vignetting=0)
