@@ -164,3 +164,24 @@ def test_a_bad_list_keeps_its_line_whatever_the_method(method):
     Path("good.txt").write_text("10\n44\n78\n112\n146\n")
     bad, good = lines("interval", "absent.txt", "good.txt", "--method", method, status=1)
     assert "absent.txt" in bad["error"] and good["interval_mm"] == 34
+
+
+@pytest.mark.parametrize("direction", ["down", "across"])
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_a_scan_that_is_stored_turned_reads_as_it_is_shown(orientation, direction):
+    pixels = scan(roller(34, side="left", depth=0.12), "cyan", skew_deg=1)
+    shown = Image.fromarray(np.rot90(pixels) if direction == "across" else pixels)
+    way = Image.Transpose
+    undo = (
+        way.FLIP_LEFT_RIGHT,
+        way.ROTATE_180,
+        way.FLIP_TOP_BOTTOM,
+        way.TRANSPOSE,
+        way.ROTATE_90,
+        way.TRANSVERSE,
+        way.ROTATE_270,
+    )
+    shown.transpose(undo[orientation - 2]).save("turned.tif", dpi=(120, 120), tiffinfo={274: orientation})
+    (found,) = lines("bands", "turned.tif", "--direction", direction)
+    assert [band["position_mm"] for band in found["bands"]] == pytest.approx(np.arange(25, 275, 34), abs=0.3)
+    assert found["repeats"][0]["side"] == "left"

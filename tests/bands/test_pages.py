@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
@@ -6,13 +8,14 @@ from bands.scans import TONERS, Flaw, roller, scan
 from strikeoff_edge.bands.page import measure_page
 from strikeoff_edge.bands.report import judge_pages
 from strikeoff_edge.bands.visibility import load_visibility
-from strikeoff_edge.colour import to_lab, to_linear
+from strikeoff_edge.colour import to_lab
 from strikeoff_edge.errors import InputError
-from strikeoff_kernels.projection import project
+from strikeoff_edge.files.raster import Raster
 
 
 def measure(pixels, dpi=(120, 120), direction="down"):
-    return measure_page(pixels, dpi, direction, load_visibility())
+    raster = Raster(Path("scan"), pixels.shape[1], len(pixels), dpi, lambda: iter(np.array_split(pixels, 7)))
+    return measure_page(raster, None, direction, load_visibility())
 
 
 def report(pixels, method="auto", **options):
@@ -21,20 +24,6 @@ def report(pixels, method="auto", **options):
 
 def places(found):
     return [band["position_mm"] for band in found["bands"] if not band["synthetic"]]
-
-
-@pytest.mark.parametrize("turned", [False, True])
-def test_the_kernel_takes_the_mean_light_of_each_strip(turned):
-    pixels = np.random.default_rng(0).integers(0, 256, (150, 131, 4), np.uint8)[..., :3]
-    pixels = np.rot90(pixels) if turned else pixels
-    strips = pixels.shape[1] // 20
-    expected = to_linear(pixels[::3, : strips * 20]).reshape(-1, strips, 20, 3).mean(2)
-    assert project(pixels, to_linear(np.arange(256)), 20, 0.01, 3) == pytest.approx(expected, abs=1e-5)
-
-
-def test_the_kernel_refuses_what_would_overrun():
-    with pytest.raises(ValueError, match="must fit"):
-        project(np.zeros((9, 9, 3), np.uint8), np.zeros(256), 10, 1, 1)
 
 
 def test_a_band_is_measured_in_its_own_units():

@@ -1,4 +1,4 @@
-"""Speed, memory and accuracy of the band finder: `python tests/bench/bench_bands.py [lists|search|scan|web]...`"""
+"""The band finder: `python tests/bench/bench_bands.py [lists|search|scan|web|large]...`"""
 
 import os
 import subprocess
@@ -8,13 +8,17 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pyvips
+from PIL import Image
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from bands.residuals import frames, marks, strays
 from bands.scans import positions, roller, save, scan
+from strikeoff_edge.bands.page import measure_file
 from strikeoff_edge.bands.positions import judge_lists
-from strikeoff_edge.bands.report import analyse_file
+from strikeoff_edge.bands.report import judge_pages
+from strikeoff_edge.bands.visibility import load_visibility
 from strikeoff_edge.bands.web import WebBands
 from strikeoff_edge.files.images import read_image
 
@@ -72,17 +76,41 @@ def whole_process(*arguments):
     return min(usages)
 
 
+def analyse_file(path):
+    return judge_pages(list(measure_file(path, None, "down", load_visibility())))
+
+
+def run_command(path):
+    return whole_process("-c", "from strikeoff_host.cli import main; main()", "bands", path)
+
+
+def with_pillow(path):
+    with Image.open(path) as image:
+        return np.asarray(image)
+
+
 def scans():
     pixels = scan(roller(34), "cyan", dpi=600, skew_deg=0.4, screen=(141, 45))
-    pillow = "import sys, numpy, PIL.Image; numpy.asarray(PIL.Image.open(sys.argv[1]))"
     with tempfile.TemporaryDirectory() as folder:
         for name, options in (("scan.jpg", {"quality": 92}), ("scan.png", {"compress_level": 1}), ("scan.tif", {})):
             path = save(Path(folder, name), pixels, 600, **options)
-            decode_s, whole_s = (cpu_s(lambda f=f, path=path: f(path)) for f in (read_image, analyse_file))
-            command_s, peak_mb = whole_process("-c", "from strikeoff_host.cli import main; main()", "bands", path)
-            pillow_s, _ = whole_process("-c", pillow, path)
-            print(f"600 dpi A4 {name}: decoded in {decode_s:.3f} s, analysed too in {whole_s / decode_s:.2f} x that")
-            print(f"  the command: {command_s:.2f} s, {peak_mb:.0f} MB; {command_s / pillow_s:.2f} x a Pillow decode")
+            whole_s, ours_s, pillow_s = (
+                cpu_s(lambda f=f, path=path: f(path)) for f in (analyse_file, read_image, with_pillow)
+            )
+            print(f"600 dpi A4 {name}: read and analysed in {whole_s:.3f} s")
+            print(f"  decoding alone: {ours_s:.3f} s by read_image, {pillow_s:.3f} s by Pillow")
+            print("  the command: {:.2f} s, {:.0f} MB".format(*run_command(path)))
+
+
+def large_scans():
+    """Eight times the pixels of A4 at 600 dpi, and ten pages."""
+    page = pyvips.Image.new_from_array(scan(roller(34, last_mm=400), "cyan", dpi=300, size_mm=(297, 420)))
+    a4 = Image.fromarray(scan(roller(34), "cyan", dpi=600))
+    with tempfile.TemporaryDirectory() as folder:
+        page.zoom(4, 4).tiffsave(Path(folder, "A3 at 1200 dpi.tif"), xres=1200 / 25.4, yres=1200 / 25.4)
+        a4.save(Path(folder, "ten pages.tif"), save_all=True, append_images=[a4] * 9, dpi=(600, 600))
+        for path in sorted(Path(folder).iterdir()):
+            print("{}: the command takes {:.2f} s, {:.0f} MB".format(path.name, *run_command(path)))
 
 
 def web(length_mm=500_000):
@@ -102,7 +130,7 @@ def web(length_mm=500_000):
 def main():
     parts = {"lists": lists, "search": search, "scan": scans, "web": web}
     for name in sys.argv[1:] or parts:
-        parts[name]()
+        (parts | {"large": large_scans})[name]()
 
 
 if __name__ == "__main__":

@@ -11,7 +11,8 @@ from strikeoff_edge.bands.profile import REGIONS, Profile, region_profiles
 from strikeoff_edge.bands.sheet import Sheet, prepare_sheet
 from strikeoff_edge.bands.visibility import Visibility
 from strikeoff_edge.errors import InputError
-from strikeoff_edge.files.images import read_pages
+from strikeoff_edge.files.images import open_pages
+from strikeoff_edge.files.raster import Raster
 
 MAX_PAGES = 100
 _LEAST_DPI = 100
@@ -49,11 +50,9 @@ class Page:
         return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
 
 
-def measure_page(pixels: np.ndarray, dpi: tuple[float, float], direction: str, visibility: Visibility) -> Page:
+def measure_page(scan: Raster, dpi: float | None, direction: str, visibility: Visibility) -> Page:
     """`direction` is how the paper went through the printer, as the scan shows it: "down" or "across"."""
-    if direction == "across":
-        pixels, dpi = np.rot90(pixels, -1), (dpi[1], dpi[0])
-    sheet = prepare_sheet(pixels, dpi)
+    sheet = prepare_sheet(scan, _resolution(scan.dpi, dpi), direction == "across")
     profiles = region_profiles(sheet)
     bands = [Band(peaks, max(map(visibility.probability, peaks.values()))) for peaks in _join_regions(profiles)]
     bands.sort(key=lambda band: band.position_mm)
@@ -84,16 +83,14 @@ def name_colour(tone_lab: np.ndarray) -> str:
 
 def measure_file(path: str | Path, dpi: float | None, direction: str, visibility: Visibility) -> Iterator[Page]:
     """Every page of a scan. `dpi` overrides the file's own."""
-    number = 0
-    for image in read_pages(path):
-        number += 1  # noqa: SIM113 (enumerate would hold on to the pixels)
+    for number, scan in enumerate(open_pages(path), 1):
         try:
             if number > MAX_PAGES:
                 raise InputError(f"a file may hold at most {MAX_PAGES} pages; split it")
-            page = measure_page(image.pixels, _resolution(image.dpi, dpi), direction, visibility)
+            page = measure_page(scan, dpi, direction, visibility)
         except InputError as error:
-            raise InputError(f"{path}: {f'page {number}: ' if number > 1 else ''}{error}") from error
-        del image  # or it would be held while the next is decoded
+            cause = str(error).removeprefix(f"{scan.path}: ")
+            raise InputError(f"{path}: {f'page {number}: ' if number > 1 else ''}{cause}") from error
         yield page
 
 

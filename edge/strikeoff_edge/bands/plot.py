@@ -1,6 +1,5 @@
 """Draws a page with the profile of each region, and its periodic, aperiodic and synthetic bands."""
 
-import io
 import textwrap
 
 import numpy as np
@@ -11,9 +10,10 @@ from strikeoff_edge.bands.profile import REGIONS, Profile
 from strikeoff_edge.bands.report import Analysis
 from strikeoff_edge.bands.sheet import Sheet
 from strikeoff_edge.colour import to_srgb
+from strikeoff_edge.encoding import encode
 
 _HEIGHT_PX, _PANEL_PX, _GAP_PX, _LEFT_PX, _TOP_PX = 1000, 190, 16, 56, 40
-_MOST_PAGE_PX = 1400
+_MOST_PAGE_PX, _KEPT_PX = 1400, 700
 _INK, _FAINT, _MASK = "#1c2430", "#c5cad3", (250, 215, 110)
 _KINDS = {"periodic": "#d0312d", "aperiodic": "#1a8f4c", "synthetic": "#1f66d1"}
 _FONT = ImageFont.load_default(15)
@@ -47,11 +47,10 @@ def draw(analysis: Analysis) -> Image.Image:
     return canvas
 
 
-def draw_jpeg(analysis: Analysis) -> bytes:
-    """The plot as the database keeps it."""
-    file = io.BytesIO()
-    draw(analysis).save(file, "JPEG", quality=80, subsampling=0)
-    return file.getvalue()
+def page_jpeg(sheet: Sheet) -> bytes:
+    """The page alone, as the database keeps it."""
+    longer_mm = max(len(sheet.light) * sheet.line_mm, sheet.light.shape[1] * sheet.strip_mm)
+    return encode(np.asarray(_picture(sheet, _KEPT_PX / longer_mm)), ".jpg", 88)
 
 
 def _picture(sheet: Sheet, px_per_mm: float) -> Image.Image:
@@ -60,7 +59,8 @@ def _picture(sheet: Sheet, px_per_mm: float) -> Image.Image:
     area = pixels[sheet.area]
     area[sheet.marked] = 0.5 * area[sheet.marked] + 0.5 * np.array(_MASK)
     width = min(round(sheet.light.shape[1] * sheet.strip_mm * px_per_mm), _MOST_PAGE_PX)
-    return Image.fromarray(pixels.round().astype(np.uint8)).resize((width, _HEIGHT_PX), Image.Resampling.BILINEAR)
+    height = round(len(sheet.light) * sheet.line_mm * px_per_mm)
+    return Image.fromarray(pixels.round().astype(np.uint8)).resize((width, height), Image.Resampling.BILINEAR)
 
 
 def _bar(pen: ImageDraw.ImageDraw, band: dict, left: int, right: int, px_per_mm: float, thickness: int) -> None:

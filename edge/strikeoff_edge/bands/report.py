@@ -2,18 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import fmean, pstdev
 
 from strikeoff_edge.bands.estimate import Estimate
 from strikeoff_edge.bands.findings import Report, build_report
 from strikeoff_edge.bands.machine import Roller
-from strikeoff_edge.bands.page import Band, Page, measure_file
+from strikeoff_edge.bands.page import Band, Page
 from strikeoff_edge.bands.periodic import find_periodic
 from strikeoff_edge.bands.profile import REGIONS, count_streaks
 from strikeoff_edge.bands.thumbnail import shrink_profile
-from strikeoff_edge.bands.visibility import load_visibility
-from strikeoff_edge.errors import InputError
 
 _ONE_SIDED = 3  # times stronger on one side than on the other
 
@@ -22,23 +19,6 @@ _ONE_SIDED = 3  # times stronger on one side than on the other
 class Analysis:
     page: Page
     report: Report
-
-
-def analyse_file(
-    path: str | Path,
-    *,
-    dpi: float | None = None,
-    direction: str = "down",
-    method: str = "auto",
-    rollers: Sequence[Roller] = (),
-    weights: str | Path | None = None,
-) -> Analysis:
-    """A scan's result. Of several pages it gives the most telling, with all of them under `pages`."""
-    pages = list(measure_file(path, dpi, direction, load_visibility(weights)))
-    try:
-        return summarise(judge_pages(pages, method, rollers))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def summarise(analyses: Sequence[Analysis]) -> Analysis:

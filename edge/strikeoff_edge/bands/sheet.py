@@ -7,7 +7,8 @@ import numpy as np
 from strikeoff_edge.bands.masking import coarse_lab, find_marks, find_tone_area
 from strikeoff_edge.colour import to_linear
 from strikeoff_edge.errors import InputError
-from strikeoff_kernels.projection import project
+from strikeoff_edge.files.raster import Raster
+from strikeoff_kernels.projection import descreen, project
 
 _STRIP_MM = 2.5
 _LINE_MM = 0.17
@@ -30,17 +31,31 @@ class Sheet:
     tone_lab: np.ndarray
 
 
-def prepare_sheet(pixels: np.ndarray, dpi: tuple[float, float]) -> Sheet:
-    """Descreens, straightens and masks a page. Raises InputError when it is not a flat tone."""
-    across_mm, down_mm = 25.4 / dpi[0], 25.4 / dpi[1]
-    width_mm, height_mm = pixels.shape[1] * across_mm, pixels.shape[0] * down_mm
+def prepare_sheet(scan: Raster, dpi: tuple[float, float], fed_across: bool) -> Sheet:
+    """Descreens, straightens and masks a page, whose `dpi` is as stored. Raises InputError if it is no flat tone.
+
+    The scan is reduced as it is decoded, so its pixels are never held whole.
+    """
+
+    def as_fed(stored: np.ndarray) -> np.ndarray:
+        return np.rot90(scan.upright(stored), -1 if fed_across else 0)
+
+    # The step in the stored picture that leads to the right on the page: 1 is along a row, and 2 down a column.
+    rightward = int(np.diff(as_fed(np.array([[0, 1], [2, 3]], np.float32))[0])[0])
+    sideways = abs(rightward) == 2
+    order = -1 if sideways else 1
+    across_mm, down_mm = (25.4 / each for each in dpi[::order])
+    across_px, down_px = (scan.columns, scan.rows)[::order]
+    width_mm, height_mm = across_px * across_mm, down_px * down_mm
     if not all(_SIDE_MM[0] <= side <= _SIDE_MM[1] for side in (width_mm, height_mm)):
         raise InputError(
             f"at {dpi[0]:g} dpi the page is {width_mm:.0f} x {height_mm:.0f} mm, and a side must be "
             f"{_SIDE_MM[0]} to {_SIDE_MM[1]} mm; give the true resolution with --dpi"
         )
     strip_px, every = max(round(_STRIP_MM / across_mm), 1), max(round(_LINE_MM / down_mm), 1)
-    light = project(pixels, to_linear(np.arange(256)), strip_px, _DESCREEN_MM / down_mm, every)
+    levels = to_linear(np.arange(256))
+    light = project(scan.bands(), (scan.rows, scan.columns), levels, strip_px, sideways, from_end=rightward < 0)
+    light = descreen(as_fed(light), _DESCREEN_MM / down_mm, every)
     line_mm, strip_mm = every * down_mm, strip_px * across_mm
     skew = measure_skew(light, line_mm, strip_mm)
     from_middle_mm = (np.arange(light.shape[1]) + 0.5) * strip_mm - width_mm / 2

@@ -19,7 +19,6 @@ class Repeat:
     def __init__(self, lattice: Lattice) -> None:
         self.interval_um = round(1000 * lattice.interval)
         self.uncertainty_um = max(round(1000 * lattice.uncertainty()), 1)
-        self.jitter_um = round(1000 * lattice.jitter)
         self.log_odds = lattice.log_odds
         self.members: list[list[int]] = []
         self.missing_um: list[list[int]] = []

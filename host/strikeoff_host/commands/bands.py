@@ -110,7 +110,7 @@ def _save_plot(analysis: "Analysis", target: Path, scans: tuple[Path, ...]) -> N
 
 
 def _log(analysis: "Analysis", db: Path, printer: str, label: str) -> None:
-    from strikeoff_edge.bands.plot import draw_jpeg
+    from strikeoff_edge.bands.plot import page_jpeg
     from strikeoff_host.client import submit
 
-    submit(db, "file_page", printer=printer, label=label, result=analysis.report, jpeg=draw_jpeg(analysis))
+    submit(db, "file_page", printer=printer, label=label, result=analysis.report, jpeg=page_jpeg(analysis.page.sheet))

@@ -1,27 +1,22 @@
 """Diagnoses an uploaded scan. Import it late: it loads the whole of the band analysis."""
 
-import io
 import re
 import tempfile
 import threading
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
 from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import ServiceUnavailable
 
 from strikeoff_edge.bands.page import measure_file
+from strikeoff_edge.bands.plot import page_jpeg
 from strikeoff_edge.bands.report import judge_pages
-from strikeoff_edge.bands.sheet import Sheet
 from strikeoff_edge.bands.visibility import load_visibility
-from strikeoff_edge.colour import to_srgb
 from strikeoff_edge.errors import InputError
 from strikeoff_host.queries.filters import Row
 
-_PICTURE_PIXELS = 700
 _WAIT_S = 30
-# A large scan takes hundreds of megabytes to analyse, so they take turns.
+# A PDF or a progressive JPEG takes hundreds of megabytes to decode, so they take turns.
 _turn = threading.Lock()
 
 
@@ -40,17 +35,6 @@ def diagnose(scan: FileStorage, name: str, folder: Path, dpi: float | None, dire
                 raise InputError(
                     str(error).replace("with --dpi", "in the dpi field").replace(str(path), name)
                 ) from error
-        return [(analysis.report, _picture(analysis.page.sheet)) for analysis in analyses]
+        return [(analysis.report, page_jpeg(analysis.page.sheet)) for analysis in analyses]
     finally:
         _turn.release()
-
-
-def _picture(sheet: Sheet) -> bytes:
-    """The page as it was measured: straightened, and with its halftone averaged away."""
-    lines, strips = sheet.light.shape[:2]
-    size_mm = np.array([strips * sheet.strip_mm, lines * sheet.line_mm])
-    width, height = np.ceil(size_mm * _PICTURE_PIXELS / size_mm.max()).astype(int)
-    page = Image.fromarray(to_srgb(sheet.light).round().astype(np.uint8))
-    jpeg = io.BytesIO()
-    page.resize((width, height), Image.Resampling.BILINEAR).save(jpeg, "JPEG", quality=88)
-    return jpeg.getvalue()
