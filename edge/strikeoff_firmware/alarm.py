@@ -7,8 +7,8 @@ if TYPE_CHECKING:
 OUTPUTS = ("green", "amber", "red", "horn", "stop")
 LONGEST_SILENCE_MS = 3_600_000
 
-# These have gone by before anyone could act, so they earn a lamp but no horn.
-_PASSING_KINDS = ("seam", "stain", "resist", "hole", "lint")
+# Every other kind is continuous, or repeats. These have gone by before anyone could act, so they earn no horn.
+SEEN_ONCE = ("seam", "stain", "resist", "hole", "lint")
 _WAITING_STATES = ("blank", "no_trigger")
 _SEEING_STATES = ("inspecting", "stopped") + _WAITING_STATES
 _IDLE_STATES = ("no_job", "setup", "wash")
@@ -43,7 +43,7 @@ class Alarm:
             self._warnings.clear()
             self._length_mm = 0
         elif kind == "defect":
-            passing = event["kind"] in _PASSING_KINDS
+            passing = event["kind"] in SEEN_ONCE
             if passing and is_open:
                 self._passing_ms = _PASSING_LAMP_MS
             self._set_fault(event["id"], is_open and not passing)

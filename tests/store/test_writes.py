@@ -1,7 +1,11 @@
+import tracemalloc
+
 import pytest
 
 from store.recording import DAY_S, MONDAY_S, bands_event, defect_event, run_event
 from strikeoff_edge.errors import InputError
+from strikeoff_host.queries import plant
+from strikeoff_host.queries.filters import open_scope
 
 
 @pytest.fixture(autouse=True)
@@ -99,3 +103,17 @@ def test_a_refused_write_names_its_cause_and_changes_nothing(records, write, arg
     with pytest.raises(InputError, match=cause):
         records.write(write, **arguments)
     assert list(records.db.conn.iterdump()) == before
+
+
+def test_a_long_record_of_changes_comes_in_order_and_in_little_memory(records):
+    entries = [(MONDAY_S + n, f'{{"n": {n}}}') for n in range(20_000)]
+    with records.db.atomic():
+        records.db.conn.executemany("INSERT INTO audit VALUES (NULL, ?, 'asha', 'acknowledge', ?)", entries)
+    assert [row["detail"]["n"] for row in records.report("changes", limit=600)] == list(range(19_400, 20_000))
+    tracemalloc.start()
+    try:
+        with open_scope(records.path) as scope:
+            assert sum(1 for _ in plant.changes(scope, None)) == 20_000
+        assert tracemalloc.get_traced_memory()[1] < 2_000_000
+    finally:
+        tracemalloc.stop()

@@ -7,8 +7,10 @@ from click.testing import CliRunner
 from werkzeug.security import generate_password_hash
 
 from store.recording import defect_event
+from strikeoff_host import client
 from strikeoff_host.cli import main
 from strikeoff_host.web import guards, signin
+from strikeoff_host.web.passwords import hash_password
 from web.stage import Visitor
 
 PASSWORD = "warp and weft"
@@ -86,6 +88,15 @@ def test_guessing_is_slowed_and_scripts_may_send_a_password(shared):
     assert shared.get("/defects", auth=("viewer", PASSWORD)).status_code == 302
     assert sign_in(shared, "nobody", "").status_code == 400
     assert [sign_in(shared, "viewer", "wrong").status_code for _ in range(5)] == [400, 400, 400, 400, 429]
+    # A password that is remembered must not let a guesser go on past the limit.
+    assert shared.get("/api/cost", auth=("viewer", PASSWORD)).status_code == 429
+
+
+def test_a_remembered_password_serves_only_its_own_user_until_it_is_changed(shared, records):
+    assert shared.get("/api/cost", auth=("viewer", PASSWORD)).status_code == 200
+    assert shared.get("/api/cost", auth=("nobody", PASSWORD)).status_code == 401
+    client.submit(records.path, "change_user", user="viewer", password_hash=hash_password("another password"))
+    assert shared.get("/api/cost", auth=("viewer", PASSWORD)).status_code == 401
 
 
 @pytest.mark.parametrize("target", ["//elsewhere.test", "/\\elsewhere.test", "https://elsewhere.test", "/\t/x.test"])

@@ -110,6 +110,7 @@ def test_slow_exports_hold_no_transaction_and_cannot_take_every_thread(visitor, 
     assert records.column("PRAGMA wal_checkpoint(TRUNCATE)") == [0]
     assert visitor.get("/api/defects.csv").status_code == 503
     assert visitor.get("/api/defects?limit=5").status_code == visitor.get("/api/cost").status_code == 200
+    assert visitor.get("/api/defects?since=1h").json == []
     for download in downloads:
         download.close()
     assert len(visitor.get("/api/defects").json) == 600

@@ -18,12 +18,13 @@ from strikeoff_edge.sources.simulator import Design, make_design
 from strikeoff_edge.teach.colour_names import colour_names
 from strikeoff_firmware.diagnosis.remedies import KINDS
 from strikeoff_host.demo import findings
+from strikeoff_host.queries.site import DAY_S
 from strikeoff_host.store.events import apply_event, store_picture
 from strikeoff_host.store.writes import apply_write
 
 RANGE = "Range 1"
 BY = "simulation"
-HOUR_S, DAY_S = 3600, 86_400
+HOUR_S = 3600
 DAYS, SQUEEGEE_DAYS_AGO, PICTURE_DAYS = 28, 11, 2
 ROLL_MM = 1_500_000
 ROLLERS_MM = {"Guide roller": 94.2, "Glue roller": 251.3, "Pressure roller": 377.0, "Blanket drive": 1131.0}

@@ -1,9 +1,11 @@
 """What a question is about: a span of time, and optionally one range, unit, job, screen, station or kind."""
 
+import json
 import math
 import re
 import sqlite3
 import unicodedata
+from array import array
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -26,6 +28,7 @@ FILTERS = {
     "kind": "Only this kind of defect, such as misfit or stick_in.",
 }
 NAME_TABLES = {"range": "machines", "unit": "units", "job": "jobs"}
+_BATCH = 500
 
 
 class Scope(NamedTuple):
@@ -39,6 +42,19 @@ class Scope(NamedTuple):
 
     def rows(self, sql: str, *parameters: Any) -> list[Row]:
         return [dict(row) for row in self.connection.execute(sql, parameters)]
+
+    def oldest_first(self, select: str, table: str, latest_ids: str, *parameters: Any) -> Iterator[Row]:
+        """The rows of `select` for the ids of `table` that `latest_ids` finds, in reverse.
+
+        It reads in short batches, so that a slow consumer holds no transaction and little memory.
+        """
+        ids = array("q", (found for (found,) in self.connection.execute(latest_ids, parameters)))
+        ids.reverse()
+        for start in range(0, len(ids), _BATCH):
+            batch = json.dumps(ids[start : start + _BATCH].tolist())
+            yield from self.rows(
+                f"{select} JOIN json_each(?) AS batch ON {table}.id = batch.value ORDER BY batch.key", batch
+            )
 
     def where(self, time: str | None = None, **columns: str) -> tuple[str, list[Any]]:
         """A condition and its parameters, given the column that answers to the time and to each filter."""

@@ -1,13 +1,13 @@
 """Four-point grading, as the trade restates ASTM D5430."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
 USUAL_LIMIT = 40  # points per 100 square yards
 MOST_IN_A_METRE = 4
-SEEN_ONCE = ("resist", "stain", "hole", "lint", "seam")  # Every other kind is continuous, or repeats.
 _LONGEST_MM = (75, 150, 230)  # for 1, 2 and 3 points
 _YARD_MM = 914.4
 
@@ -22,15 +22,12 @@ class Flaw(NamedTuple):
 
     def points(self) -> int:
         """In each of its metres."""
-        return 1 + sum(self._length_mm() > longest_mm for longest_mm in _LONGEST_MM)
+        return 1 + bisect_left(_LONGEST_MM, max(self.size_mm, self.end_mm - self.start_mm if self.lasts else 0))
 
     def metres(self) -> range:
         first = int(self.start_mm // 1000)
         spans = self.lasts and self.points() == MOST_IN_A_METRE
         return range(first, max(first + 1, math.ceil(self.end_mm / 1000) if spans else 0))
-
-    def _length_mm(self) -> float:
-        return max(self.size_mm, self.end_mm - self.start_mm if self.lasts else 0)
 
 
 def total_points(flaws: Iterable[Flaw]) -> int:
@@ -43,7 +40,8 @@ def total_points(flaws: Iterable[Flaw]) -> int:
         else:
             single[flaw.metres().start] += flaw.points()
     spoiled = merged(spans)
-    rest = (points for metre, points in single.items() if not any(start <= metre < end for start, end in spoiled))
+    edges = [edge for span in spoiled for edge in span]
+    rest = (points for metre, points in single.items() if bisect_right(edges, metre) % 2 == 0)
     return MOST_IN_A_METRE * round(covered(spoiled)) + sum(min(points, MOST_IN_A_METRE) for points in rest)
 
 

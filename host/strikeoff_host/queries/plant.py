@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections.abc import Iterator
 
 from strikeoff_host.queries.filters import Row, Scope
 
@@ -92,26 +93,20 @@ def users(scope: Scope) -> list[Row]:
     return scope.rows("SELECT name, role FROM users ORDER BY name")
 
 
-def incidents(scope: Scope, limit: int | None = 100) -> list[Row]:
+def incidents(scope: Scope, limit: int | None = 100) -> Iterator[Row]:
     """Records that were lost, shed or refused on their way to the database; the latest, oldest first."""
     where, parameters = scope.where("time_s", unit="units.id", range="range_id")
-    found = scope.rows(
-        f"""SELECT time_s AS time, unit, kind, message FROM link_incidents LEFT JOIN units ON units.name = unit
-            WHERE {where} ORDER BY time_s DESC LIMIT ?""",
-        *parameters,
-        limit or -1,
-    )
-    return [{**row, "time": scope.site.iso(row["time"])} for row in reversed(found)]
+    latest = f"""SELECT link_incidents.id FROM link_incidents LEFT JOIN units ON units.name = unit
+                 WHERE {where} ORDER BY time_s DESC LIMIT ?"""
+    select = "SELECT time_s AS time, unit, kind, message FROM link_incidents"
+    for row in scope.oldest_first(select, "link_incidents", latest, *parameters, limit or -1):
+        yield row | {"time": scope.site.iso(row["time"])}
 
 
-def changes(scope: Scope, limit: int | None = 100) -> list[Row]:
+def changes(scope: Scope, limit: int | None = 100) -> Iterator[Row]:
     """Who changed what; the latest, oldest first."""
     where, parameters = scope.where("time_s")
-    found = scope.rows(
-        f"SELECT time_s AS time, person, action, detail FROM audit WHERE {where} ORDER BY id DESC LIMIT ?",
-        *parameters,
-        limit or -1,
-    )
-    return [
-        {**row, "time": scope.site.iso(row["time"]), "detail": json.loads(row["detail"])} for row in reversed(found)
-    ]
+    latest = f"SELECT id FROM audit WHERE {where} ORDER BY id DESC LIMIT ?"
+    select = "SELECT time_s AS time, person, action, detail FROM audit"
+    for row in scope.oldest_first(select, "audit", latest, *parameters, limit or -1):
+        yield row | {"time": scope.site.iso(row["time"]), "detail": json.loads(row["detail"])}

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
+from strikeoff_firmware.alarm import SEEN_ONCE
 from strikeoff_host.queries.filters import Row, Scope
-from strikeoff_host.queries.grading import SEEN_ONCE, Flaw, covered
+from strikeoff_host.queries.grading import Flaw, covered
 
 # Units begin a roll a frame or so apart, and their counts of a long one differ a little.
 _SLACK_MM, _SLACK_SHARE = 1000, 0.005

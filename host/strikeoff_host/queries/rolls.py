@@ -15,13 +15,13 @@ _MOST_WORDS = 8
 _TERMS = ("mode", "stations", *TOLERANCES)
 _TRACED = {"tolerances_set": TOLERANCES, "masks_set": ("masks_mm",)}
 _SELECT = """SELECT rolls.id, started_s AS time, machines.name AS range, number, order_number AS "order", customer, lot,
-                    held, width_mm, limit_points FROM rolls CROSS JOIN machines ON machines.id = range_id"""
+                    held, width_mm, limit_points FROM rolls JOIN machines ON machines.id = range_id"""
 
 
 def find_rolls(
     scope: Scope, find: str, count: int | None, before_id: int | None = None, held: bool = False
-) -> list[Row]:
-    """Newest first. Each word of `find` must be part of the number, order, customer or lot, in any letter case."""
+) -> Iterator[Row]:
+    """The latest, oldest first. Each word of `find` must be in the number, order, customer or lot, in any case."""
     where, parameters = scope.where("started_s", range="range_id")
     for word in folded(find).split()[:_MOST_WORDS]:
         where, parameters = f"{where} AND instr(words, ?)", [*parameters, word]
@@ -29,10 +29,8 @@ def find_rolls(
         ran, jobs = scope.where(job="job_id")
         where += f" AND rolls.id IN (SELECT roll_id FROM runs CROSS JOIN roll_parts ON run_id = runs.id WHERE {ran})"
         parameters += jobs
-    return scope.rows(
-        f"{_SELECT} WHERE {where} AND held >= ? AND rolls.id < ? ORDER BY rolls.id DESC LIMIT ?",
-        *(*parameters, held, before_id or 2**62, count or -1),
-    )
+    latest = f"SELECT id FROM rolls WHERE {where} AND held >= ? AND id < ? ORDER BY id DESC LIMIT ?"
+    return scope.oldest_first(_SELECT, "rolls", latest, *parameters, held, before_id or 2**62, count or -1)
 
 
 def one_roll(scope: Scope, roll_id: int) -> Row | None:
@@ -41,7 +39,7 @@ def one_roll(scope: Scope, roll_id: int) -> Row | None:
 
 def rolls(scope: Scope, find: str = "", limit: int | None = 100) -> Iterator[Row]:
     """The latest rolls with their grades, oldest first."""
-    for roll in reversed(find_rolls(scope, find, limit)):
+    for roll in find_rolls(scope, find, limit):
         yield graded(roll, read_map(scope, roll["id"])) | {"time": scope.site.iso(roll["time"])}
 
 

@@ -2,7 +2,7 @@
 
 from sqlite_utils import Database
 
-from strikeoff_host.queries.grading import SEEN_ONCE
+from strikeoff_firmware.alarm import SEEN_ONCE
 from strikeoff_host.queries.sightings import GROUP
 
 # Units see the same cloth at the same moment, but need not be sure of a fault equally soon.

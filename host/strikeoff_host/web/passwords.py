@@ -1,5 +1,7 @@
 """Hashing and checking passwords, with a brake on guessing."""
 
+import hmac
+import secrets
 import threading
 import time
 import unicodedata
@@ -32,6 +34,9 @@ class Doorkeeper:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._wrong: list[tuple[float, str]] = []
+        # A script sends its password with every call, and scrypt would be most of each one's time.
+        self._proven: dict[str, bytes] = {}
+        self._key = secrets.token_bytes(32)
 
     def admits(self, address: str, password: str, password_hash: str | None) -> bool:
         """An unknown user has no hash, and takes as long to refuse as a wrong password."""
@@ -40,8 +45,11 @@ class Doorkeeper:
             self._wrong = [guess for guess in self._wrong if guess[0] > now_s - GUESS_WINDOW_S]
             if sum(guesser == address for _, guesser in self._wrong) >= MOST_GUESSES:
                 raise TooManyRequests("Too many wrong passwords. Wait a minute.", retry_after=GUESS_WINDOW_S)
-            matches = check_password_hash(password_hash or _nobody(), unicodedata.normalize("NFC", password))
-            if not (matches and password_hash):
+            password = unicodedata.normalize("NFC", password)
+            proof = hmac.digest(self._key, password.encode(), "sha256")
+            known = hmac.compare_digest(self._proven.get(password_hash or "", b""), proof)
+            if not ((known or check_password_hash(password_hash or _nobody(), password)) and password_hash):
                 self._wrong.append((now_s, address))
                 return False
+            self._proven[password_hash] = proof
             return True

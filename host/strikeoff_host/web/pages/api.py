@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from itertools import chain, islice
 
 from flask import Blueprint, Response, abort, current_app, jsonify, request
 from werkzeug.exceptions import ServiceUnavailable
@@ -34,17 +35,18 @@ def report(name: str, form: str = "json") -> Response:
         abort(404)
     with ExitStack() as held:
         # The answer outlives the request, so it has a connection of its own.
-        rows = REPORTS[name].run(held.enter_context(closing(open_for_reading(database()))), request.args)
-        if isinstance(rows, Iterator) and not 0 < request.args.get("limit", 0, type=int) <= _SHORT_EXPORT_ROWS:
+        rows = iter(REPORTS[name].run(held.enter_context(closing(open_for_reading(database()))), request.args))
+        first = list(islice(rows, _SHORT_EXPORT_ROWS + 1))
+        pieces = (export.as_csv if form == "csv" else export.as_json_list)(chain(first, rows))
+        if len(first) > _SHORT_EXPORT_ROWS:
             exports = current_app.extensions["exports"]
             if not exports.acquire(timeout=1):
                 raise ServiceUnavailable(f"{MOST_EXPORTS} exports are running. Try again shortly.", retry_after=30)
             held.callback(exports.release)
+            pieces = _giving_way(pieces)
+        response = Response(pieces, mimetype="text/csv" if form == "csv" else "application/json")
         if form == "csv":
-            attachment = {"Content-Disposition": f'attachment; filename="strikeoff-{name}.csv"'}
-            response = Response(_giving_way(export.as_csv(rows)), mimetype="text/csv", headers=attachment)
-        else:
-            response = Response(_giving_way(export.as_json_list(rows)), mimetype="application/json")
+            response.headers["Content-Disposition"] = f'attachment; filename="strikeoff-{name}.csv"'
         response.call_on_close(held.pop_all().close)
     return response
 

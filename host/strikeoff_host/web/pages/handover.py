@@ -36,5 +36,5 @@ def sheet() -> str:
         uninspected=production.uninspected(during),
         work=trends.work_log(during, LINES + 1),
         findings=[each for each in bands.findings(during) if each["source"] != "page"][::-1],
-        incidents=plant.incidents(during),
+        incidents=list(plant.incidents(during, 1)),
     )

@@ -22,7 +22,8 @@ blueprint = Blueprint("rolls", __name__, url_prefix="/rolls")
 @blueprint.get("")
 def index() -> str:
     asked, before = scope(request.args), request.args.get("before", type=int)
-    found = rolls.find_rolls(asked, request.args.get("find", ""), _PAGE + 1, before, bool(request.args.get("held")))
+    find, held = request.args.get("find", ""), bool(request.args.get("held"))
+    found = list(rolls.find_rolls(asked, find, _PAGE + 1, before, held))[::-1]
     graded = [rolls.graded(roll, read_map(asked, roll["id"])) for roll in found[:_PAGE]]
     return render_template(
         "rolls/index.html", asked=asked, rolls=graded, more=len(found) > _PAGE, ranges=ranges.all_ranges()

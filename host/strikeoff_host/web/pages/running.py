@@ -44,7 +44,7 @@ def desk() -> str:
         colourways=library.colourways(scope(), design["job_id"]) if design else [],
         taught=taught,
         standard=taught and library.one_standard(scope(), taught["standard_id"]),
-        roll=next(iter(rolls.find_rolls(scope({"range": name}), "", 1)), None),
+        roll=next(rolls.find_rolls(scope({"range": name}), "", 1), None),
         layout=stations.layout(scope(), name),
         modes=MODES,
         tolerances=TOLERANCES,

@@ -93,5 +93,5 @@ def set_site() -> Response:
 
 @blueprint.get("/records")
 def records() -> str:
-    found = {"incidents": plant.incidents(scope(), _RECORDS)[::-1], "changes": plant.changes(scope(), _RECORDS)[::-1]}
+    found = {query.__name__: list(query(scope(), _RECORDS))[::-1] for query in (plant.incidents, plant.changes)}
     return render_template("settings/records.html", snapshot=client.snapshot(database()), **found)
