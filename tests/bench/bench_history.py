@@ -26,6 +26,9 @@ PAGES = [
     *("/maintenance/work", "/maintenance/trends?since=", "/maintenance/trends?since=100w&of=screen"),
     *(f"/maintenance?since=&of={of}&by={by}" for of, by in product(CULPRITS, ("", "shift", "week", "job"))),
     *("/settings", "/settings/ranges/1", "/settings/site", "/settings/records"),
+    *("/jobs", "/jobs/1", "/jobs/standards/1", "/range?range=Range+1", "/mount?unit=unit-1-left", "/rolls"),
+    *("/rolls?find=SO-12", "/rolls?find=nothing", "/rolls?held=1", "/rolls?job=Job+7", "/rolls/1", "/rolls/80000"),
+    *("/api/cost?since=7d", "/api/defects?limit=100", "/api/defects.csv?limit=10000", "/api/changes?until=2w"),
 ]
 MEASURED_COMMAND = """
 import re, sys
@@ -90,7 +93,7 @@ def main():
 
         def visit(page):
             browser.application.extensions["boards"][0].clear()
-            assert browser.get(page).status_code == (503 if page == "/healthz" else 200), page
+            assert browser.get(page, buffered=True).status_code == (503 if page == "/healthz" else 200), page
 
         show("pages", {page: median_ms(visit, page) for page in PAGES})
         for limit in (1, 10_000, options.export):

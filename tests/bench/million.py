@@ -1,4 +1,4 @@
-"""Two years of a large plant, made up: six ranges of two units, 200 jobs and a million defects."""
+"""Two years of a large plant, made up: six ranges of two units, 200 jobs, 88,000 rolls and a million defects."""
 
 import json
 import random
@@ -11,6 +11,8 @@ from strikeoff_host.store.events import apply_event
 from strikeoff_host.store.writes import apply_write
 
 RANGES, JOBS, SCREENS, RUN_S, DAYS = 6, 200, 8, 12 * 3600, 730
+RUN_MM, ROLLS_A_RUN = 2e7, 10
+SETTINGS = {"misfit_mm": 0.3, "delta_e": 3, "recurring_spot_mm": 1, "single_spot_mm": 3, "mode": "run"}
 KINDS = (
     ["misfit"] * 4 + ["stick_in"] * 3 + ["smear", "screen_damage", "missing", "off_shade", "scabby", "streak", "stain"]
 )
@@ -31,6 +33,8 @@ def fill(path, defects):
         with db.atomic():
             _add_runs(db)
             _add_defects(db, defects)
+            _add_audit(db)
+            _add_library(db)
             ledger.seal(db)
         db.enable_wal()
 
@@ -47,10 +51,16 @@ def _add_runs(db):
         for number in range(1, RANGES + 1):
             run = {"run": str(turn), "range": f"Range {number}", "job": f"Job {chance.randrange(JOBS)}"}
             for unit in (f"unit-{number}-left", f"unit-{number}-right"):
-                apply_event(db, unit, {"type": "run", "screens": screens, **run}, time_s)
+                apply_event(
+                    db, unit, {"type": "run", "screens": screens, "settings": SETTINGS, "width_mm": 900, **run}, time_s
+                )
+                for roll in range(ROLLS_A_RUN):
+                    labels = {"roll": f"{turn}-{roll}", "number": f"{number}-{turn}-{roll}", "order": f"SO-{turn}"}
+                    begun = {"type": "roll", "at_mm": roll * RUN_MM / ROLLS_A_RUN, **labels}
+                    apply_event(db, unit, begun | run, time_s + roll * RUN_S / ROLLS_A_RUN)
                 gap = {"type": "uninspected", "start_mm": 0, "end_mm": 9e4, "reason": "setup"}
                 apply_event(db, unit, gap | run, time_s)
-                end = {"type": "run_end", "length_mm": 2e7, "inspected_mm": 1.99e7}
+                end = {"type": "run_end", "length_mm": RUN_MM, "inspected_mm": 1.99e7}
                 apply_event(db, unit, end | run, time_s + RUN_S - 1)
             if chance.random() < 0.3:
                 bands = {"type": "bands", "id": 1, "state": "cleared", "source": "roller", "strength": chance.random()}
@@ -78,13 +88,46 @@ def _add_defects(db, count):
             kind, time_s = chance.choice(KINDS), started_s + chance.random() * (RUN_S - 1)
             screen = None if kind == "stain" else 1 + int(chance.random() * SCREENS)
             confirmed = screen if number % 5 == 0 else None
-            yield *run, number, time_s, kind, screen, chance.expovariate(1 / 9000), confirmed, detail
+            start_mm = (time_s - started_s) / RUN_S * RUN_MM
+            yield (
+                *run,
+                number,
+                time_s,
+                kind,
+                screen,
+                start_mm + chance.expovariate(1 / 9000),
+                confirmed,
+                detail,
+                start_mm,
+            )
 
     db.conn.executemany(
         """INSERT INTO defects (run_id, unit_id, range_id, job_id, number, time_s, updated_s, kind, screen, station,
                end_mm, verdict_screen, verdict_station, verdict, verdict_kind, detail, state, start_mm, remedy)
            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7, ?8, ?8, ?9, ?10, ?10, iif(?10, 'confirmed', NULL),
-               iif(?10, ?7, NULL), ?11, 'cleared', 0,
+               iif(?10, ?7, NULL), ?11, 'cleared', ?12,
                'Station 3 (sky): advance 1.2 mm and move 0.45 mm toward the operator side')""",
         rows(),
     )
+
+
+def _add_audit(db):
+    """Someone acknowledged every other defect."""
+    db.execute(
+        """INSERT INTO audit (time_s, person, action, detail)
+           SELECT time_s, 'asha', 'acknowledge', json_object('defect_id', id)
+           FROM defects WHERE id % 2 ORDER BY time_s"""
+    )
+
+
+def _add_library(db):
+    """Each job has a design, with five colourways."""
+    screens = [{"name": f"colour {n}", "file": f"{n}.tif"} for n in range(1, SCREENS + 1)]
+    plan = {"job": {"circumference_mm": 640}, "screens": screens, "repeat_mm": [320, 320], "skipped": []}
+    for job in range(JOBS):
+        design_id = apply_write(db, "add_design", {"name": f"Job {job}", "folder": str(job), "plan": plan}, time.time())
+        for colourway in "ABCDE":
+            taught = {"name": f"{job}{colourway}", "swatches": ["#8fbfe0"] * SCREENS, "warnings": []}
+            standard = {"design_id": design_id, "colourway": colourway, "range": "Range 1", "folder": taught["name"]}
+            standard |= {"result": {"unit-1-left": taught}, "shade": None, "jpeg": {"unit-1-left": b""}}
+            apply_write(db, "approve_standard", standard, time.time())
