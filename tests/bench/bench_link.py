@@ -1,6 +1,6 @@
-"""The link and the host: `python tests/bench/bench_link.py [alarm] [load] [flood] [bulk] [faults] [kills]`.
+"""The link and host: `python tests/bench/bench_link.py [alarm] [load] [flood] [bulk] [backlog] [faults] [kills]`.
 
-With no argument it runs the first four. Hosts are real processes; the serial line is a throttled pair of ptys.
+With no argument it runs the first five. Hosts are real processes; the serial line is a throttled pair of ptys.
 """
 
 import contextlib
@@ -20,7 +20,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from link.processes import column, eventually, host_process, kill_both_sides, null_modem
+from link.processes import column, eventually, free_port, host_process, kill_both_sides, null_modem
 from link.simulation import alarm, health, numbered, ordeal
 from strikeoff_edge.link.address import parse_link
 from strikeoff_edge.link.uplink import Uplink
@@ -152,6 +152,24 @@ def time_bulk(folder, size=30_000_000):
     print(f"{size // 10**6} MB on loopback: {size / up_s / 1e6:.0f} MB/s up, {size / down_s / 1e6:.0f} MB/s down")
 
 
+def time_backlog(folder, events=10_000):
+    """A unit that was cut off catches up. Every fifth defect has a picture."""
+    url, chance = f"tcp://127.0.0.1:{free_port()}", random.Random(0)
+    with Uplink(url, "unit", folder / "spool") as link:
+        for n in range(events):
+            link.send_event(alarm(n) | {"state": "cleared"})
+            if n % 5 == 0:
+                link.send_picture("run", n, chance.randbytes(8000))
+    with ready_host(folder, url) as (_, db, _), Uplink(url, "unit", folder / "spool") as link:
+        began_s = time.monotonic()
+        eventually(lambda: column(db, "SELECT max(id) FROM defects") == [events])
+        events_s = time.monotonic() - began_s
+        link.wait_acknowledged()
+        pictures_s = time.monotonic() - began_s - events_s
+        assert column(db, "SELECT count(*) FROM pictures") == [events // 5]
+    print(f"a backlog: {events} events in {events_s:.1f} s, then {events // 5} pictures in {pictures_s:.1f} s")
+
+
 def run_faults(folder, events=100_000):
     numbers, _, dealt = ordeal(folder / "mill.db", events, seed=1)
     assert numbers == list(range(events))
@@ -167,7 +185,7 @@ def run_kills(folder, kills=40):
 
 def main():
     logging.disable()
-    parts = {"alarm": time_alarms, "load": time_load, "flood": time_flood, "bulk": time_bulk}
+    parts = {"alarm": time_alarms, "load": time_load, "flood": time_flood, "bulk": time_bulk, "backlog": time_backlog}
     long_parts = {"faults": run_faults, "kills": run_kills}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:

@@ -16,6 +16,7 @@ from strikeoff_host.ingest.writer import Writer
 log = logging.getLogger("strikeoff.host")
 
 _GATHER_S = 0.02  # a flush to the disk for each event would bound the rate, and wear a card
+_MOST_TIME_COMMITTING = 0.5
 _RETRY_S = 1.0
 _MAX_NOTES = 100
 
@@ -25,7 +26,7 @@ class Committer:
         self, hub: Hub, units: Units, writer: Writer, announce: Callable[[Event, dict[str, Any]], None]
     ) -> None:
         self._hub, self._units, self._writer, self._announce = hub, units, writer, announce
-        self._due_s = 0.0
+        self._due_s = self._picture_due_s = 0.0
         self._notes: list[tuple[str | None, str, str]] = []
         self._twins: set[str] = set()
         self.problem: str | None = None
@@ -40,9 +41,11 @@ class Committer:
         sessions = [session for session in self._hub.sessions() if session.pending]
         if not sessions and not self._notes:
             return _RETRY_S
-        if (wait_s := self._due_s - time.monotonic()) > 0:
+        # A unit sends no further picture until its last is committed, so there is nothing to gather by waiting.
+        hurried = any(session.uncommitted_pictures for session in sessions)
+        began_s = time.monotonic()
+        if (wait_s := (self._picture_due_s if hurried else self._due_s) - began_s) > 0:
             return wait_s
-        self._due_s = time.monotonic() + _GATHER_S
         batch = Batch(self._writer)
         try:
             with self._writer.transaction():
@@ -50,9 +53,11 @@ class Committer:
                 for note in self._notes:
                     self._writer.note(*note)
         except sqlite3.Error as error:
-            self._due_s = time.monotonic() + _RETRY_S
+            self._due_s = self._picture_due_s = time.monotonic() + _RETRY_S
             self._set_problem(f"Nothing can be stored: {error}. The units keep their records until it can.")
             return _RETRY_S
+        self._due_s = began_s + _GATHER_S
+        self._picture_due_s = min(self._due_s, began_s + (time.monotonic() - began_s) / _MOST_TIME_COMMITTING)
         self._set_problem(None)
         self._notes = []
         for session in sessions:

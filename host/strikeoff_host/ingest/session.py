@@ -44,7 +44,7 @@ class HostSession(Endpoint):
         self.opened_s = self.heard_s = time.monotonic()
         self.pending: list[Event | Picture] = []
         self._pending_bytes = 0
-        self._uncommitted: list[Arrival] = []
+        self.uncommitted_pictures: list[Arrival] = []
         self._hello = self._welcome = b""
         self._dating = Dating()
         self._delivered: set[str] = set()
@@ -59,7 +59,7 @@ class HostSession(Endpoint):
     def committed(self, marks: Mapping[tuple[str, bytes], int]) -> None:
         """Everything pending is on the disk."""
         epochs = dict.fromkeys(record.epoch for record in self.pending if isinstance(record, Event))
-        arrivals, self._uncommitted = self._uncommitted, []
+        arrivals, self.uncommitted_pictures = self.uncommitted_pictures, []
         self.pending, self._pending_bytes = [], 0
         for epoch in epochs:
             self.say(p.pack_message(p.STORED, epoch, marks[self.name, epoch]))
@@ -185,7 +185,7 @@ class HostSession(Endpoint):
             return
         if label["kind"] == "picture":
             self._hold(Picture(self.name, label["run"], label["id"], self._clock.wall_ms() / 1000, data), len(data))
-            self._uncommitted.append(arrival)
+            self.uncommitted_pictures.append(arrival)
             return
         if label["kind"] == "view" and self.unit:
             self.unit.view, self.unit.view_s, self.unit.view_revision = data, time.monotonic(), self._clock.wall_ms()
