@@ -1,5 +1,10 @@
 """Frames and scans in every common form give the same upright sRGB pixels."""
 
+import struct
+import subprocess
+import sys
+import zlib
+
 import numpy as np
 import PIL.Image
 import PIL.ImageCms
@@ -8,7 +13,7 @@ import pytest
 import pyvips
 
 from strikeoff_edge.errors import InputError
-from strikeoff_edge.files.images import list_frames, read_image, read_pages
+from strikeoff_edge.files.images import decode, list_frames, open_pages, read_image
 from strikeoff_edge.sources.folder import read_frames
 
 _y, _x = np.mgrid[:900, :500]
@@ -123,10 +128,17 @@ def test_dpi_is_exact_or_absent(tmp_path, name):
     assert read_image(tmp_path / name).dpi == (360, 600)
 
 
+def test_a_bare_ratio_of_sides_is_no_dpi(tmp_path):
+    PICTURE.resize((8, 8)).save(path := tmp_path / "a.png")
+    data, chunk = path.read_bytes(), b"pHYs" + struct.pack(">IIB", 1, 1, 0)
+    path.write_bytes(data[:33] + struct.pack(">I13sI", 9, chunk, zlib.crc32(chunk)) + data[33:])
+    assert read_image(path).dpi is None
+
+
 @pytest.mark.parametrize("name", ["scan.PDF", "scan.tif"])
 def test_pages_of_a_scan_keep_their_pixels_and_dpi(tmp_path, name):
     PICTURE.save(tmp_path / name, save_all=True, append_images=[PICTURE.rotate(90, expand=True)], dpi=(600, 600))
-    first, second = read_pages(tmp_path / name)
+    first, second = map(decode, open_pages(tmp_path / name))
     assert first.dpi == second.dpi == (600, 600)
     assert max(error(first.pixels), error(second.pixels, np.rot90(PIXELS))) < 1.5
     assert np.array_equal(read_image(tmp_path / name).pixels, first.pixels)
@@ -136,6 +148,13 @@ def test_pdf_scan_is_not_resampled(tmp_path):
     dots = np.random.default_rng(0).random((701, 503)) < 0.5
     PIL.Image.fromarray(dots).save(tmp_path / "scan.pdf", dpi=(300, 300))
     assert np.array_equal(read_image(tmp_path / "scan.pdf").pixels[..., 0], 255 * dots)
+
+
+@pytest.mark.parametrize(("name", "unused"), [("a.png", "PIL"), ("a.jpg", "pyvips"), ("a.bmp", "pyvips")])
+def test_an_ordinary_photo_loads_one_library(tmp_path, name, unused):
+    PICTURE.resize((8, 8)).save(tmp_path / name)
+    code = f"import sys, strikeoff_edge.files.images as images; images.read_image('{name}'); print(*sys.modules)"
+    assert unused not in subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()
 
 
 def test_frames_come_in_natural_order_without_clutter(tmp_path):

@@ -39,7 +39,7 @@ def _printing_black(film: Film, band: np.ndarray, ink: Ink) -> np.ndarray:
     if film.screen.colour is None:
         return ink.grey(~band if film.screen.negative else band)
     rgb, colour = cv2.cvtColor(band, cv2.COLOR_GRAY2RGB) if band.ndim == 2 else band, np.array(film.screen.colour)
-    return ~cv2.inRange(rgb, colour, colour)
+    return cv2.bitwise_not(cv2.inRange(rgb, colour, colour))
 
 
 def _blank(film: Film) -> InputError:

@@ -12,6 +12,7 @@ from strikeoff_edge.files.raster import band_spans, check_size, reading
 from strikeoff_edge.files.samples import on_white
 
 MAX_UNSTREAMED_PIXELS = 170_000_000
+_CACHED_BYTES = 500_000
 
 
 def pillow_bands(path: Path, reader: type[ImageFile], page: int = 0) -> Iterator[np.ndarray]:
@@ -31,12 +32,18 @@ def whole_bmp(path: Path, header: ImageFile) -> np.ndarray | None:
     if codec != "raw" or not isinstance(layout, tuple) or layout[0] != "BGR":
         return None
     (columns, rows), (_, stride, direction) = header.size, layout
-    with reading(path):
-        data = np.fromfile(path, np.uint8, stride * rows, offset=offset)
-        stored = np.ndarray((rows, columns, 3), np.uint8, data, strides=(stride, 3, 1))
-    pixels = np.empty_like(stored) if stride > 3 * columns else stored
-    cv2.cvtColor(stored, cv2.COLOR_BGR2RGB, pixels)
-    return pixels if direction > 0 else cv2.flip(pixels, 0, pixels)
+    pixels, height = np.empty((rows, columns, 3), np.uint8), max(1, _CACHED_BYTES // stride)
+    with reading(path), path.open("rb") as file:
+        file.seek(offset)
+        for first in range(0, rows, height):
+            count = min(height, rows - first)
+            data = np.fromfile(file, np.uint8, stride * count)
+            stored = np.ndarray((count, columns, 3), np.uint8, data, strides=(stride, 3, 1))
+            if direction < 0:
+                cv2.flip(stored, 0, stored)
+            top = first if direction > 0 else rows - first - count
+            cv2.cvtColor(stored, cv2.COLOR_BGR2RGB, pixels[top : top + count])
+    return pixels
 
 
 def _bmp_bands(path: Path, image: ImageFile) -> Iterator[np.ndarray]:

@@ -33,7 +33,7 @@ def _open(path: Path) -> tuple[list[Raster], list[Raster], list[Raster]]:
         screens, channels = open_channels(path)
         return screens, channels, channels
     pages = formats.open_rasters(path, managed=False)
-    if start in tiff.SIGNATURES and len(pages) == 1 and (page := tiff.open_pages(path)[0]).has_many_channels:
+    if start in formats.TIFF_SIGNATURES and len(pages) == 1 and (page := tiff.open_pages(path)[0]).has_many_channels:
         from strikeoff_edge.files.channels import tiff_channels
 
         screens, channels = tiff_channels(page)

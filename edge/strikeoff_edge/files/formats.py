@@ -1,38 +1,18 @@
-"""Opens a picture by its content. Only headers are read here."""
+"""Opens a picture by its content, and loads only the libraries that its format needs. No pixels are read here."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
-import numpy as np
-import PIL.Image
-from PIL import BmpImagePlugin, GifImagePlugin, JpegImagePlugin, PngImagePlugin, PpmImagePlugin
-from PIL.ExifTags import Base as Tag
-from PIL.ImageFile import ImageFile
-
 from strikeoff_edge.errors import InputError
-from strikeoff_edge.files import tiff
-from strikeoff_edge.files.decoding import pillow_bands, whole_bmp
-from strikeoff_edge.files.jpeg import jpeg_bands, whole_jpeg
-from strikeoff_edge.files.raster import (
-    SIGNS_OF_DAMAGE,
-    Colour,
-    Raster,
-    known_orientation,
-    reading,
-    reading_header,
-    stated_dpi,
-)
-from strikeoff_edge.files.streaming import Stream, is_srgb
+from strikeoff_edge.files.raster import Raster, known_orientation, reading, stated_dpi
+from strikeoff_edge.files.streaming import Stream
 
 SUFFIXES = (".tif", ".tiff", ".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".pbm", ".pgm", ".ppm")
-# Called directly, for `Image.open` refuses pictures as large as separations are.
-_READERS: dict[tuple[bytes, ...], type[ImageFile]] = {
-    (b"\x89PNG",): PngImagePlugin.PngImageFile,
-    (b"\xff\xd8\xff",): JpegImagePlugin.JpegImageFile,
-    (b"BM",): BmpImagePlugin.BmpImageFile,
-    (b"GIF8",): GifImagePlugin.GifImageFile,
-    (b"P1", b"P2", b"P3", b"P4", b"P5", b"P6"): PpmImagePlugin.PpmImageFile,
+TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_PILLOW_PLUGINS: dict[tuple[bytes, ...], str] = {
+    (b"\xff\xd8\xff",): "Jpeg",
+    (b"BM",): "Bmp",
+    (b"GIF8",): "Gif",
+    (b"P1", b"P2", b"P3", b"P4", b"P5", b"P6"): "Ppm",
 }
 
 
@@ -47,54 +27,37 @@ def signature(path: Path) -> bytes:
 def open_rasters(path: Path, managed: bool) -> list[Raster]:
     """Each page, without reading its pixels. If `managed`, an embedded colour profile is applied."""
     start = signature(path)
-    if start in tiff.SIGNATURES:
-        return [page.raster(managed) for page in tiff.open_pages(path)]
-    reader = next((reader for starts, reader in _READERS.items() if start.startswith(starts)), None)
-    if reader is None:
-        raise InputError(f"{path}: not a picture that can be read; save it as TIFF, PNG, JPEG or BMP")
-    with reading_header(path), reader(path) as header:
-        return [_describe(path, header, managed)]
+    if start == b"\x89PNG":
+        return [_describe_png(path, managed)]
+    if start in TIFF_SIGNATURES:
+        from strikeoff_edge.files.tiff import open_pages
+
+        return [page.raster(managed) for page in open_pages(path)]
+    for starts, plugin in _PILLOW_PLUGINS.items():
+        if start.startswith(starts):
+            from strikeoff_edge.files.headers import describe
+
+            return [describe(path, plugin, managed)]
+    raise InputError(f"{path}: not a picture that can be read; save it as TIFF, PNG, JPEG or BMP")
 
 
-def _describe(path: Path, header: ImageFile, managed: bool) -> Raster:
-    bands: Callable = partial(pillow_bands, path, type(header))
-    whole: Callable[[], np.ndarray | None] | None = None
-    if header.format == "PNG":
-        stream = Stream(path, "pngload", managed, fail_on="error")
-        bands, whole = stream.bands, stream.whole
-    elif header.format == "JPEG":
-        bands, profile = partial(jpeg_bands, Stream(path, "jpegload", managed)), header.info.get("icc_profile")
-        if header.mode != "CMYK" and not (managed and profile and not is_srgb(profile)):
-            whole = partial(whole_jpeg, path, header.width * header.height)
-    elif header.format == "BMP":
-        whole = partial(whole_bmp, path, header)
+def _describe_png(path: Path, managed: bool) -> Raster:
+    stream = Stream(path, "pngload", managed, fail_on="error")
+    header = stream.header("width", "height", "bands", "xres", "yres", "orientation", "palette")
+    dpi, palette = stated_dpi(25.4 * header["xres"], 25.4 * header["yres"]), None
+    # libvips gives no palette, and takes a bare ratio of sides for a resolution.
+    if dpi or header["palette"]:
+        from strikeoff_edge.files.headers import png_dpi_and_palette
+
+        dpi, palette = png_dpi_and_palette(path)
     return Raster(
         path,
-        *header.size,
-        stated_dpi(*header.info.get("dpi", (0, 0))),
-        bands,
-        orientation=_orientation(header),
-        is_grey=PIL.Image.getmodebase(header.mode) == "L" and header.mode != "P",
-        palette=_palette(header),
-        whole=whole,
+        header["width"],
+        header["height"],
+        dpi,
+        stream.bands,
+        orientation=known_orientation(header["orientation"]),
+        is_grey=header["bands"] < 3,
+        palette=palette or (),
+        whole=stream.whole,
     )
-
-
-def _orientation(header: ImageFile) -> int:
-    """Asking the picture itself would decode a PNG."""
-    exif = PIL.Image.Exif()
-    try:
-        exif.load(header.info.get("exif", b""))
-        return known_orientation(exif.get(Tag.Orientation))
-    except SIGNS_OF_DAMAGE:
-        return 1  # as viewers show it
-
-
-def _palette(header: ImageFile) -> tuple[Colour, ...]:
-    if header.mode != "P" or header.palette is None:
-        return ()
-    # Asking the picture itself would decode it.
-    swatch = PIL.Image.new("P", (1, 1))
-    swatch.putpalette(header.palette.palette, header.palette.rawmode or header.palette.mode)
-    levels = swatch.getpalette() or []
-    return tuple(zip(levels[::3], levels[1::3], levels[2::3], strict=True))

@@ -1,6 +1,6 @@
 """Frames, photos and scans as upright sRGB pixels."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,10 +44,6 @@ def read_image(path: str | Path, max_pixels: int = MAX_PIXELS) -> Image:
         for raster in pages:
             return decode(raster)
     raise InputError(f"{path}: the file holds no picture")
-
-
-def read_pages(path: str | Path) -> Iterator[Image]:
-    return map(decode, open_pages(path))
 
 
 def decode(raster: Raster) -> Image:

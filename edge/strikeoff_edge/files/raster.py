@@ -11,7 +11,6 @@ from threading import Lock
 
 import cv2
 import numpy as np
-from PIL.Image import DecompressionBombError
 
 from strikeoff_edge.errors import InputError
 
@@ -111,7 +110,7 @@ def reading(path: Path, *library_errors: type[Exception]) -> Iterator[None]:
 
 
 @contextmanager
-def reading_header(path: Path) -> Iterator[None]:
+def reading_header(path: Path, *library_errors: type[Exception]) -> Iterator[None]:
     """Pillow warns of odd metadata, which does not concern the pixels."""
-    with reading(path, DecompressionBombError), _quiet, warnings.catch_warnings(action="ignore"):
+    with reading(path, *library_errors), _quiet, warnings.catch_warnings(action="ignore"):
         yield

@@ -40,6 +40,12 @@ class Stream:
     page: int = 0
     kept: int | None = None
 
+    def header(self, *fields: str) -> dict[str, Any]:
+        """These fields, each None if the file lacks it."""
+        with reading(self.path, _libvips().Error):
+            image = self._load()
+            return {field: image.get(field) if image.get_typeof(field) else None for field in fields}
+
     def bands(self) -> Iterator[np.ndarray]:
         with reading(self.path, _libvips().Error):
             image = self._picture()

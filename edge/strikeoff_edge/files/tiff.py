@@ -16,7 +16,6 @@ from strikeoff_edge.files.decoding import pillow_bands
 from strikeoff_edge.files.raster import PROCESS_INKS, Raster, known_orientation, reading, reading_header, stated_dpi
 from strikeoff_edge.files.streaming import Stream, is_srgb
 
-SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 MAX_PAGES = 1000
 _THUMBNAIL_OR_MASK = 0b101
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _PALETTE, _INKS, _LAB = 0, 1, 2, 3, 5, 8

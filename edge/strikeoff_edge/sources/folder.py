@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -23,16 +24,18 @@ def _decode(path: Path) -> np.ndarray | InputError:
 
 
 def read_frames(paths: Iterable[Path]) -> Iterator[np.ndarray | InputError]:
-    """Each file's pixels in order, or its error. Only a few frames are held at once."""
+    """Each file's pixels in order, or its error. Decoding starts at once, and holds only a few frames."""
     threads = decoding_threads()
-    ahead: deque[Future[np.ndarray | InputError]] = deque()
     pool = ThreadPoolExecutor(threads, "decode")
-    try:
-        for path in paths:
-            ahead.append(pool.submit(_decode, path))
-            if len(ahead) > threads + 1:
+    started = (pool.submit(_decode, path) for path in paths)
+    ahead = deque(islice(started, threads + 1))
+
+    def in_order() -> Iterator[np.ndarray | InputError]:
+        try:
+            while ahead:
+                ahead.extend(islice(started, 1))
                 yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    return in_order()

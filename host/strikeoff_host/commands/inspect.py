@@ -1,6 +1,5 @@
 """`strikeoff inspect`."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +22,13 @@ def command(job: Path, folder: Path, as_json: bool) -> None:
     """
     from strikeoff_edge import Inspector, load_job
     from strikeoff_edge.files.images import list_frames
+    from strikeoff_edge.files.raster import decoding_threads
     from strikeoff_edge.sources.folder import read_frames
 
     taught, paths = load_job(job), list_frames(folder)
-    inspector, problems = Inspector(taught, threads=os.cpu_count() or 1), []
-    for path, frame in zip(paths, progress(read_frames(paths), "Inspecting", len(paths)), strict=True):
+    frames = read_frames(paths)  # decoded while the exemplar is drawn
+    inspector, problems = Inspector(taught, threads=decoding_threads()), []
+    for path, frame in zip(paths, progress(frames, "Inspecting", len(paths)), strict=True):
         if isinstance(frame, InputError):
             problems.append(str(frame))
         else:
