@@ -130,6 +130,17 @@ def test_teaching_passes_over_a_broken_frame(mill, tmp_path):
     assert_only_the_misfit(run("inspect", tmp_path / "b.job", save_run(bad, tmp_path / "bad", "jpeg")))
 
 
+def test_teaching_replaces_an_earlier_job_and_no_other_file(mill, tmp_path):
+    folder, output = mill[0], tmp_path / "b.job"
+    words = ["teach", folder / "job.toml", "--frames", folder / "good", "--output", output]
+    output.write_text("a year of defects")
+    assert "not a taught job" in CliRunner().invoke(main, list(map(str, words))).output
+    assert output.read_text() == "a year of defects"
+    output.write_bytes((folder / "a.job").read_bytes()[:999])
+    run(*words)
+    assert output.stat().st_size > 999
+
+
 @pytest.fixture(scope="module")
 def page():
     return scan(roller(24, last_mm=135, depth=0.1), "black", DPI, furniture=False, size_mm=(105, 148))

@@ -19,6 +19,9 @@ from strikeoff_edge.whole import written_whole
 # Teaching takes the first frames, up to either limit: more would add time and nothing else.
 MOST_FRAMES, MOST_BYTES = 60, 500_000_000
 
+# A zip's first header, and the name of its first member.
+_JOB_START_BYTES = 30 + len("job.json")
+
 Progress = Callable[[Iterable, int], Iterable]
 
 
@@ -47,6 +50,15 @@ def read_good_frames(
             raise broken[0]
         warn(f"{broken[0]}. Teaching took the longest unbroken stretch, of {len(frames)} frames")
     return frames
+
+
+def is_replaceable(path: Path) -> bool:
+    """Whether this file is an earlier taught job, sound or not, or is empty. A slip must not cost a separation."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(_JOB_START_BYTES)
+    return not start or (start.startswith(b"PK") and start.endswith(b"job.json"))
 
 
 def picture_path(output: Path) -> Path:

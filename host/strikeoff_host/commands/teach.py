@@ -24,15 +24,17 @@ def command(job_file: Path, frames: Path, output: Path, as_json: bool) -> None:
       strikeoff teach meadow/job.toml --frames good --output meadow.job
     """
     from strikeoff_edge.files.jobfile import read_job_file
-    from strikeoff_edge.teach.folder import picture_path, teach_to_file
+    from strikeoff_edge.teach.folder import is_replaceable, picture_path, teach_to_file
 
     wanted = read_job_file(job_file)
     if not output.parent.is_dir() or output.is_dir():
         raise InputError(
             f"{output}: " + ("is a folder; name a file" if output.is_dir() else "its folder does not exist")
         )
-    if output.exists() and output.samefile(job_file):
-        raise InputError(f"{output}: that is the job file itself; name another file, such as {job_file.stem}.job")
+    if output.exists() and not is_replaceable(output):
+        raise InputError(
+            f"{output}: already there, and not a taught job; name another file, such as {job_file.stem}.job"
+        )
     job = teach_to_file(wanted, frames, output, lambda items, total: progress(items, "Reading", total))
     screens = [{"name": name, "swatch": swatch} for name, swatch in zip(job.screen_names, job.swatches, strict=True)]
     if as_json:
