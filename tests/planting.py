@@ -82,12 +82,17 @@ def hole(photo, rng):
 
 
 def lint(photo, rng):
-    if (start := _place(photo, rng, (45, 40, 40))) is None:
-        return None
-    angles = rng.uniform(0, 2 * np.pi) + np.cumsum(rng.normal(0, 0.4, 5))
-    path = start + np.cumsum(4 * np.stack([np.cos(angles), np.sin(angles)], 1), 0) - 0.5
-    shape = cv2.polylines(np.zeros(photo.shape[:2], np.uint8), [path.astype(np.int32)], False, 1, 2)
-    return _paint(photo, shape, np.array([45, 40, 40]))
+    """A dark thread, of which at least half lies on print that it shows against."""
+    colour = np.array([45, 40, 40])
+    for _ in range(10):
+        if (start := _place(photo, rng, colour)) is None:
+            break
+        angles = rng.uniform(0, 2 * np.pi) + np.cumsum(rng.normal(0, 0.4, 5))
+        path = start + np.cumsum(4 * np.stack([np.cos(angles), np.sin(angles)], 1), 0) - 0.5
+        shape = cv2.polylines(np.zeros(photo.shape[:2], np.uint8), [path.astype(np.int32)], False, 1, 2)
+        if np.median(np.abs(photo[shape > 0] - colour).max(1)) > 60:
+            return _paint(photo, shape, colour)
+    return None
 
 
 def seam(photo, rng):

@@ -87,6 +87,20 @@ def test_a_fill_that_peeps_out_from_under_its_outline_is_a_misfit():
     assert defects(outlined(0), outlined((0.7, -0.7))) == []
 
 
+def hatched(offset_px):
+    """A panel of lines in two inks, six pixels from one red line to the next."""
+    picture = drawn_print(7)
+    for top in range(90, 230, 6):
+        picture[top : top + 2, 60:260] = (30, 30, 40)
+        picture[top + 3 + offset_px : top + 5 + offset_px, 60:260] = (215, 90, 90)
+    return cv2.GaussianBlur(picture, (0, 0), 0.6)
+
+
+def test_one_ink_of_a_fine_hatching_moved_onto_the_other_is_a_misfit():
+    assert "misfit" in [defect.kind for defect in defects(hatched(0), hatched(3))]
+    assert defects(hatched(0), hatched(0)) == []
+
+
 def test_slight_misfit_is_sound():
     assert defects(drawn_print(4), drawn_print(4, moved={BLUE: (1, -1)})) == []
 

@@ -18,7 +18,7 @@ _GRAINS, _GRAIN_FLOOR_LEVELS, _GRAIN_CEILING_LEVELS = 3.5, 2.5, 20
 _EDGE_SHARE = 0.21
 _BROAD_STEP_PX = 4
 _MOST_PASSES = 16
-_GRAIN_SAMPLES = 12_000
+_GRAIN_SAMPLES = 6000
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -88,7 +88,7 @@ def _rejoined(pixels: np.ndarray, shape: tuple[int, ...]) -> list[np.ndarray]:
 def _grain(reference: np.ndarray, suspect: np.ndarray, seen: np.ndarray, entries: np.ndarray) -> np.ndarray:
     """For each colour and channel, the usual difference between the photos. Medians, for the suspect may be ruined."""
     picked = spread_samples(seen, _GRAIN_SAMPLES)
-    difference = cv2.absdiff(reference, suspect).reshape(-1, 3)[picked]
+    difference = cv2.absdiff(reference, suspect).reshape(-1, 3).take(picked, 0)
     flat = cv2.morphologyEx(entries, cv2.MORPH_GRADIENT, _SQUARE).ravel()[picked] == 0
     entry = entries.ravel()[picked]
     grain = np.full((256, 3), _GRAIN_CEILING_LEVELS / 2, np.float32)
@@ -96,6 +96,6 @@ def _grain(reference: np.ndarray, suspect: np.ndarray, seen: np.ndarray, entries
         choices = (entry == colour) & flat, entry == colour
         own = difference[next((choice for choice in choices if choice.sum() >= 20), slice(None))]
         # A seam can spoil most rows, so the calmest quarter of them sets a limit.
-        calmest = np.min([middle(part) for part in np.array_split(own, 4 if len(own) > 400 else 1)], 0)
+        calmest = middle(own[: len(own) // 4 * 4].reshape(4, -1, 3).swapaxes(0, 1)).min(0) if len(own) > 200 else 255
         grain[colour] = 1.5 * np.minimum(middle(own), 1.6 * calmest + 1)
     return grain

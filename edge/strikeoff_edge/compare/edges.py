@@ -12,7 +12,7 @@ REACH_PX = 7
 # Edge points within about this distance share their errors, for they lie on the same few threads.
 RAGGED_PX = 8
 _SIDE_PX = 3
-_MOST_POINTS = 2500
+_MOST_POINTS = 1500
 _LEAST_CONTRAST_LEVELS = 25
 _SAME_DYE_LEVELS = 28
 _THIN_LINE_SHARE = 0.03
@@ -33,7 +33,7 @@ def measure_edges(reference: np.ndarray, suspect: np.ndarray, seen: np.ndarray, 
     """Slides the colour profile across each edge of the aligned reference over the suspect. Both are smoothed."""
     across, along = colour_slopes(reference)
     clear = cv2.erode(seen, np.ones((2 * _SIDE_PX + 1,) * 2, np.uint8), borderValue=0)
-    found = np.flatnonzero(cv2.bitwise_and(cv2.Canny(across, along, 45, 70, L2gradient=True), clear))
+    found = np.flatnonzero(cv2.Canny(across, along, 45, 70, L2gradient=True) & clear > 0)
     rows, columns = np.divmod(found[:: 1 + len(found) // _MOST_POINTS], reference.shape[1])
     points = np.stack([columns, rows], 1)
     if not len(points):
@@ -68,7 +68,7 @@ def _profiles(image: np.ndarray, points: np.ndarray, normals: np.ndarray, reach_
 
 def _dyes(colours: np.ndarray, side_colours: np.ndarray) -> np.ndarray:
     """The colours between which edges run: the flat ones, and those of lines too thin to be flat anywhere."""
-    unknown = side_colours[np.abs(side_colours[:, None] - colours).max(2).min(1) > _SAME_DYE_LEVELS]
+    unknown = side_colours[np.abs(side_colours.T.copy() - colours[..., None]).max(1).min(0) > _SAME_DYE_LEVELS]
     if len(unknown) >= (fewest := max(30, _THIN_LINE_SHARE * len(side_colours))):
         colours = np.concatenate([colours, commonest_colours(unknown, fewest)[:4]])
     # Moire splits one dye into several hues of the same lightness; the commonest stands for them all.

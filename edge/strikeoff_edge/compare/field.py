@@ -32,8 +32,10 @@ def placed(placement: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 def spread(field: np.ndarray, shape: tuple[int, ...], cell_px: int = CELL_PX) -> np.ndarray:
     """The field at every pixel of an image of this shape, in which a cell has this size."""
     # Carried on in a straight line beyond the outer cells, where resizing would hold it still.
-    extended = np.pad(field, ((1, 2), (1, 2), (0, 0)), "reflect", reflect_type="odd")
-    return cv2.resize(extended, None, fx=cell_px, fy=cell_px)[cell_px:, cell_px:][: shape[0], : shape[1]]
+    held, mirrored = (
+        cv2.copyMakeBorder(field, 1, 2, 1, 2, way) for way in (cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT_101)
+    )
+    return cv2.resize(2 * held - mirrored, None, fx=cell_px, fy=cell_px)[cell_px:, cell_px:][: shape[0], : shape[1]]
 
 
 def warp(image: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -55,7 +57,8 @@ class FieldFitter:
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
         self._flow.setFinestScale(0)
         self._flow.setPatchSize(12)
-        self._flow.setPatchStride(6)
+        self._flow.setPatchStride(8)
+        self._flow.setGradientDescentIterations(8)
         self._flow.setVariationalRefinementIterations(0)
         samples = self._suspect_detail[::3, ::3].reshape(-1, 3)
         axis = np.linalg.eigh(samples.T @ samples)[1][:, -1]
@@ -131,7 +134,7 @@ class FieldFitter:
             cv2.transform(first * second, _SUM)
             for first, second in ((across, across), (across, along), (along, along), (across, change), (along, change))
         )
-        weight = np.maximum(alike, 0) ** 4 / (cv2.blur(xx + yy, (3, 3)) + _EDGE_SLOPE**2)
+        weight = cv2.pow(np.maximum(alike, 0), 4) / (cv2.blur(xx + yy, (3, 3)) + _EDGE_SLOPE**2)
         weight *= inside(places, self._good.shape, 1) > 0
         return cv2.merge([xx * weight, xy * weight, yy * weight]), cv2.merge([x * weight, y * weight])
 
@@ -152,16 +155,15 @@ def _local_product(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def _apply(tensor: np.ndarray, vector: np.ndarray) -> np.ndarray:
-    return tensor[..., :2] * vector[..., :1] + tensor[..., 1:] * vector[..., 1:]
+    xx, xy, yy, x, y = tensor[..., 0], tensor[..., 1], tensor[..., 2], vector[..., 0], vector[..., 1]
+    return np.stack([xx * x + xy * y, xy * x + yy * y], -1)
 
 
 def _smooth_solve(tensor: np.ndarray, pull: np.ndarray, reach_cells: float) -> np.ndarray:
     """The shift of each cell from the edges near it. Far edges count a little, so that plain areas move along."""
     both = np.dstack([tensor, pull])
-    near, far = (
-        cv2.GaussianBlur(both, (0, 0), reach, borderType=cv2.BORDER_CONSTANT)
-        for reach in (reach_cells, 3 * reach_cells)
-    )
+    near = cv2.GaussianBlur(both, (round(5 * reach_cells) | 1,) * 2, reach_cells, borderType=cv2.BORDER_CONSTANT)
+    far = cv2.blur(near, (round(10 * reach_cells) | 1,) * 2, borderType=cv2.BORDER_CONSTANT)
     xx, xy, yy, x, y = np.moveaxis(near + 0.05 * far, 2, 0)
     stiffness = 2e-4 + 0.02 * (xx + yy)
     xx, yy = xx + stiffness, yy + stiffness
@@ -170,12 +172,13 @@ def _smooth_solve(tensor: np.ndarray, pull: np.ndarray, reach_cells: float) -> n
 
 def _fit_affine(tensor: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     along, across = np.meshgrid(*(np.linspace(-1, 1, side) for side in wanted.shape[:2]), indexing="ij")
-    terms = np.stack([np.ones_like(across), across, along], 2).reshape(-1, 3)
+    terms = np.stack([np.ones_like(across), across, along], 2, dtype=np.float32).reshape(-1, 3)
     tensor, target = tensor.reshape(-1, 3), wanted.reshape(-1, 2)
     fitted = np.zeros_like(target)
     for outlier_px in (12, 8, 4):
-        trusted = tensor / (1 + ((target - fitted) ** 2).sum(1, keepdims=True) / outlier_px**2)
+        trusted = tensor / (1 + (target - fitted) ** 2 @ np.ones((2, 1), np.float32) / outlier_px**2)
         xx, xy, yy = (terms.T @ (terms * part[:, None]) for part in trusted.T)
         normal = np.block([[xx, xy], [xy, yy]]) + np.diag([0.01, 0.3, 0.3] * 2)
-        fitted = terms @ np.linalg.solve(normal, (_apply(trusted, target).T @ terms).ravel()).reshape(2, 3).T
-    return fitted.reshape(wanted.shape).astype(np.float32)
+        solution = np.linalg.solve(normal, (_apply(trusted, target).T @ terms).ravel())
+        fitted = terms @ solution.reshape(2, 3).T.astype(np.float32)
+    return fitted.reshape(wanted.shape)

@@ -13,6 +13,7 @@ from strikeoff_edge.teach.layers import colour_slopes
 _MOST_MARKS = 24
 _FAINTEST = 1.5
 _MARGIN_PX = 4
+_NEARBY, _SUM = np.ones((7, 7), np.uint8), np.ones((1, 3), np.float32)
 # Sound weave spans less than this within a few pixels; an edge of the design spans more.
 _EDGE_LEVELS = 30
 
@@ -50,7 +51,7 @@ class Mark:
     def contrast(self) -> float:
         return float(np.abs(self.change).max())
 
-    @property
+    @cached_property
     def pale(self) -> bool:
         """Nearer to unprinted cloth in every channel."""
         return bool(self.change.max() > 0 and self.change.min() > -0.25 * self.change.max())
@@ -88,19 +89,21 @@ def _describe(view: Departures, pixels: np.ndarray, strength: float) -> Mark:
     reference, suspect = view.reference[window], view.suspect[window]
     excess = np.zeros(reference.shape[:2], np.float32)
     excess[pixels[:, 1] - top, pixels[:, 0] - left] = view.excess[pixels[:, 1], pixels[:, 0]]
-    core = excess >= 0.7 * excess.max()
+    peak = float(excess.max())
+    core = (excess >= 0.7 * peak).view(np.uint8)
+    images = suspect, reference, cv2.erode(reference, _NEARBY), cv2.dilate(reference, _NEARBY)
+    shown, wanted, least, most = np.array([cv2.mean(image, core)[:3] for image in images])
     change = _orientation(cv2.subtract(suspect, reference, dtype=cv2.CV_16S))
     design = cv2.blur(_orientation(reference), (5, 5))
     near = cv2.dilate(excess, np.ones((3, 3), np.uint8))
-    parallel = (change[..., :2] * design[..., :2]).sum(2) / (design[..., 2] + (12 + 0.2 * reference[core].mean()) ** 2)
-    depth = cv2.distanceTransform((excess >= 0.4 * excess.max()).astype(np.uint8), cv2.DIST_L2, 3)
-    least, most = (extreme(reference, np.ones((7, 7), np.uint8))[core].mean(0) for extreme in (cv2.erode, cv2.dilate))
-    shown, wanted = suspect[core].mean(0), reference[core].mean(0)
+    parallel = change[..., 0] * design[..., 0] + change[..., 1] * design[..., 1]
+    parallel /= design[..., 2] + (12 + 0.2 * wanted.mean()) ** 2
+    depth = cv2.distanceTransform((excess >= 0.4 * peak).astype(np.uint8), cv2.DIST_L2, 3)
     return Mark(
         (step * x, step * y, step * (x + wide), step * (y + high)),
         len(pixels) * step**2,
         strength,
-        float(excess.max()),
+        peak,
         shown,
         wanted,
         float((parallel * near).sum() / ((change[..., 2] * near).sum() + 1)),
@@ -113,5 +116,5 @@ def _describe(view: Departures, pixels: np.ndarray, strength: float) -> Mark:
 def _orientation(image: np.ndarray) -> np.ndarray:
     """At each pixel, the cosine and sine of twice the slope's angle, times its energy; and that energy."""
     across, along = (slope.astype(np.float32) for slope in colour_slopes(image))
-    xx, xy, yy = (product @ np.ones(3, np.float32) for product in (across * across, across * along, along * along))
-    return np.dstack([xx - yy, 2 * xy, xx + yy])
+    xx, xy, yy = (cv2.transform(product, _SUM) for product in (across * across, across * along, along * along))
+    return cv2.merge([xx - yy, 2 * xy, xx + yy])

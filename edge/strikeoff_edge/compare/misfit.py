@@ -15,7 +15,7 @@ from strikeoff_edge.compare.overlay import Overlay
 from strikeoff_edge.compare.scale import reduced
 
 _WINDOW_PX, _MOST_WINDOWS = 560, 9
-_FEWEST_POINTS = 8
+_FEWEST_POINTS = 6
 _MOST_BOUNDARIES = 16
 _EDGE_NOISE_PX = 0.5
 _STRETCH_KNOT_PX, _STRETCH_PX = 70, 1.0
@@ -76,7 +76,7 @@ def _moved_colour(edges: Edges, places: np.ndarray) -> Misfit | None:
     pairs, boundary, counts = np.unique(edges.sides @ (256, 1), return_inverse=True, return_counts=True)
     # A border between moire stripes or shades of weave is found again only here and there, by chance.
     found = np.bincount(boundary, edges.weights > 0.3, len(counts))
-    sound = (found >= _FEWEST_POINTS) & (found > 0.25 * counts)
+    sound = found >= _FEWEST_POINTS + 0.25 * counts
     chosen = [index for index in np.argsort(-found)[:_MOST_BOUNDARIES] if sound[index]]
     if len(chosen) < 2:
         return None
@@ -127,7 +127,7 @@ def _fit(edges: Edges, places: np.ndarray, member: np.ndarray) -> tuple[np.ndarr
     moves = edges.shifts_px - ((taken - plane @ affine) * normals).sum(1)
 
     def both_ways(terms: np.ndarray) -> np.ndarray:
-        return (terms[:, :, None] * normals[:, None]).reshape(len(points), -1)
+        return np.stack([terms * normals[:, :1], terms * normals[:, 1:]], 2).reshape(len(points), -1)
 
     stretch = _bumps(points[:, 0], _STRETCH_KNOT_PX)[:, :, None] * _bumps(points[:, 1], _STRETCH_KNOT_PX)[:, None]
     # Scaled so that every unknown is expected to be about 1.

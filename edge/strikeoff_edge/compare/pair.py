@@ -9,6 +9,7 @@ from strikeoff_edge.compare.align import align
 from strikeoff_edge.compare.defects import Comparison, Defect, gap_px
 from strikeoff_edge.compare.departures import broad_departures, fine_departures
 from strikeoff_edge.compare.fading import faded, faded_defects
+from strikeoff_edge.compare.hatching import unlike_area_px
 from strikeoff_edge.compare.marks import Mark, find_marks
 from strikeoff_edge.compare.misfit import Register, measure_register
 from strikeoff_edge.compare.overlay import Overlay, is_plain, lay_ground, lay_pattern, without_motifs
@@ -59,9 +60,12 @@ def _inspect_print(overlay: Overlay, doubtful: bool) -> Comparison:
     if doubtful and shades:
         return _UNMATCHED
     spots, edge_marks = sort_marks(_apart_from(seam, marks), credible_offset_px(register), overlay)
-    defects = [*shades, *spot_defects(spots, overlay), seam or misfit_defect(register, edge_marks, overlay)]
-    found = [defect for defect in defects if defect]
-    for patch in faded_defects(lost):
+    found = [*shades, *spot_defects(spots, overlay), *filter(None, [seam])]
+    patches = faded_defects(lost)
+    if not seam:
+        unlike_px = unlike_area_px(rest, [defect.box for defect in found[len(shades) :] + patches])
+        found += filter(None, [misfit_defect(register, edge_marks, unlike_px, overlay)])
+    for patch in patches:
         if not any(gap_px(patch.box, other.box) < 0 and other.confidence > patch.confidence for other in found):
             found.append(patch)
     return _comparison(overlay, found)

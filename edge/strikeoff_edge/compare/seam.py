@@ -10,7 +10,7 @@ _SLOPES = (0, 0.06, -0.06, 0.12, -0.12, 0.18, -0.18, 0.25, -0.25)
 _MOST_CELLS_ACROSS = 160
 # A seam wavers, and its stitches stand apart: a cell counts for this many rows and columns around it.
 _WAVER_CELLS = np.ones((5, 2), np.uint8)
-_DYE_LEVELS = 40
+_DYE_LEVELS = 20
 
 
 def find_seam(fine: Departures, broad: Departures, faded: np.ndarray, seen: np.ndarray) -> Defect | None:
@@ -26,10 +26,8 @@ def find_seam(fine: Departures, broad: Departures, faded: np.ndarray, seen: np.n
     if visible.any(0).mean() < 0.4 or odd.sum() < 0.2 * size[0]:
         return None
     # A seam lightens or shades the print. What adds colour is more likely a pen stroke, unless it runs right across.
-    shown, wanted = (cells(image).astype(np.int16) for image in (broad.suspect, broad.reference))
-    dyed = ((wanted - shown).max(2) > _DYE_LEVELS / 2) & (
-        np.ptp(shown, axis=2) > np.ptp(wanted, axis=2) + _DYE_LEVELS / 2
-    )
+    shown, wanted = (np.array(cv2.split(cells(image)), np.int16) for image in (broad.suspect, broad.reference))
+    dyed = ((wanted - shown).max(0) > _DYE_LEVELS) & (np.ptp(shown, axis=0) > np.ptp(wanted, axis=0) + _DYE_LEVELS)
     band = _band(odd & ~dyed, visible, 0.5) or _band(odd, visible, 0.9)
     if band is None:
         return None

@@ -10,6 +10,7 @@ from strikeoff_edge.teach.sampling import middle, spread_samples
 
 # Two photos of sound cloth differ by up to about 12, through moire and the camera's own colour.
 _DELTA_E, _LEAST_LEVELS = 15, 35
+_UNEVEN_SHARE = 0.25
 _SAMPLES = 10_000
 _FEWEST_SAMPLES = 60
 
@@ -27,6 +28,9 @@ def shade_defects(overlay: Overlay) -> tuple[list[Defect], np.ndarray]:
         change = shown[labels == colour] - wanted[labels == colour]
         usual = middle(change)
         if np.abs(usual).max() < _LEAST_LEVELS or (change @ usual > 0.3 * (usual**2.0).sum()).mean() < 0.85:
+            continue
+        # Two inks of a fine hatching, one moved onto the other, change its colour too, but in stripes.
+        if middle(np.abs(change - usual)).max() > _UNEVEN_SHARE * np.abs(usual).max():
             continue
         now = np.clip(overlay.colours[colour] + usual, 0, 255)
         delta_e = float(ciede2000(to_lab(overlay.colours[colour]), to_lab(now)))

@@ -10,7 +10,7 @@ from strikeoff_edge.compare.overlay import Overlay
 # Sound cloth has specks up to about these; they are in tolerances, but for the contrast.
 SPOT_STRENGTH, _SPOT_PEAK, _SPOT_CONTRAST_LEVELS = 3.0, 1.6, 45
 _EDGE_SPOT_STRENGTH, _EDGE_SPOT_CONTRAST_LEVELS = 4.5, 80
-SLIVER_STRENGTH = 9.0
+_SLIVER_STRENGTH = 9.0
 SAME_SPOT_PX = 8
 _SLIDE_PX, _SURROUND_PX = 14, 8
 
@@ -62,7 +62,7 @@ def _stands_out(mark: Mark, near_edges: list[Mark], moved: bool) -> bool:
     if mark.contrast < _SPOT_CONTRAST_LEVELS or (moved and not mark.foreign):
         return False
     if mark.sliver:
-        return not moved and mark.length_px < 40 and mark.strength > max(SLIVER_STRENGTH, 3 * first)
+        return not moved and mark.length_px < 40 and mark.strength > max(_SLIVER_STRENGTH, 3 * first)
     # Slight misfit bares specks of cloth, but makes nothing much darker than the print around.
     dark = mark.foreign and mark.change.max() < -_SPOT_CONTRAST_LEVELS
     least = SPOT_STRENGTH if dark else _EDGE_SPOT_STRENGTH * max(1, _EDGE_SPOT_CONTRAST_LEVELS / mark.contrast)

@@ -1,18 +1,19 @@
 """From spots and measurements to defects: the kind of each, and the colour to blame."""
 
+from math import hypot, sqrt
+
 import numpy as np
 
 from strikeoff_edge.compare.defects import Defect, enclosing, gap_px, sureness
 from strikeoff_edge.compare.marks import Mark, total_strength
 from strikeoff_edge.compare.misfit import Register
 from strikeoff_edge.compare.overlay import Overlay
-from strikeoff_edge.compare.sorting import SAME_SPOT_PX, SLIVER_STRENGTH, SPOT_STRENGTH, is_design_colour
+from strikeoff_edge.compare.sorting import SAME_SPOT_PX, SPOT_STRENGTH, is_design_colour
 
-# Sound print is out of register by up to about 2 px. An offset counts from the first when marks bear it out.
-_SHOWN_MISFIT_PX, _MISFIT_PX = 1.6, 2.8
-_SHOWN_STRENGTH, _MANY_EDGES_STRENGTH = 6, 18
-# Edges of sound print are lopsided by up to about 8 levels.
-_LOPSIDED_LEVELS = 13
+# Each sign of misfit is worth reporting on its own from these, which are just above what sound print shows.
+_OFFSET_PX, _LOPSIDED_LEVELS, _SLIVERS_STRENGTH, _LINES_STRENGTH, _UNLIKE_AREA_PX = 2.6, 13, 9, 7, 3000
+# From this offset on, marks beside edges are put down to it.
+_SHOWN_MISFIT_PX = 1.6
 _LARGEST_STICK_IN_PX = 90
 
 
@@ -50,23 +51,24 @@ def _spot_defect(marks: list[Mark], overlay: Overlay) -> Defect:
     return Defect(kind, box, confidence, *overlay.blame(dye))
 
 
-def misfit_defect(register: Register, edge_marks: list[Mark], overlay: Overlay) -> Defect | None:
-    """A misfit shows as an offset between colours, as lopsided edges, or as slivers of bare cloth."""
+def misfit_defect(register: Register, edge_marks: list[Mark], unlike_px: int, overlay: Overlay) -> Defect | None:
+    """A design may show any of five signs of misfit, and a slight one shows a little of several."""
+    photos = max(1, overlay.seen.size / 400**2)
     # The strongest marks of a larger photo are stronger by chance alone.
-    chance = max(1, overlay.seen.size / 400**2) ** 0.15
-    shown = total_strength(edge_marks) / chance
+    chance = photos**0.15
     slivers = [mark for mark in edge_marks if mark.pale and mark.foreign]
-    evidence = total_strength(slivers) / chance / SLIVER_STRENGTH
-    # Specks of bare cloth occur where three colours meet; an unbroken line of it along an edge does not.
-    lines = [mark for mark in slivers if mark.along_edge > 0.6 and mark.sliver]
-    evidence = max(evidence, total_strength(lines) / chance / _SHOWN_STRENGTH)
-    if len(edge_marks) > 4:
-        evidence = max(evidence, shown / _MANY_EDGES_STRENGTH)
-    borne_out = min(register.least_px / _SHOWN_MISFIT_PX, shown / _SHOWN_STRENGTH)
-    evidence = max(evidence, register.least_px / _MISFIT_PX, borne_out, register.lopsided_levels / _LOPSIDED_LEVELS)
+    # Specks of bare cloth occur where three colours meet; a line of it along an edge, however broken, does not.
+    lines = [mark for mark in slivers if mark.along_edge > 0.5]
+    evidence = hypot(
+        register.least_px / _OFFSET_PX,
+        register.lopsided_levels / _LOPSIDED_LEVELS,
+        total_strength(slivers) / chance / _SLIVERS_STRENGTH,
+        total_strength(lines) / chance / _LINES_STRENGTH,
+        sqrt(unlike_px / photos / _UNLIKE_AREA_PX),
+    )
     if evidence < 1:
         return None
-    confidence = sureness(max(evidence, shown / SPOT_STRENGTH), 1)
+    confidence = sureness(max(evidence, total_strength(edge_marks) / chance / SPOT_STRENGTH), 1)
     parts = tuple(mark.box for mark in edge_marks)
     if (misfit := register.misfit) and misfit.least_px > 1:
         (left, top), (right, bottom) = misfit.points.min(0).tolist(), (misfit.points.max(0) + 1).tolist()

@@ -79,7 +79,7 @@ def label_colours(pixels: np.ndarray, colours: np.ndarray) -> np.ndarray:
     codes = coarse[..., 0] << 12 | coarse[..., 1] << 6 | coarse[..., 2]
     table = np.zeros(1 << 18, np.uint8)
     table[codes] = 1
-    used = np.flatnonzero(table)
+    used = np.flatnonzero(table.view(bool))
     levels = 4 * (used[:, None] >> np.array([12, 6, 0]) & 63) + 1.5
     table[used] = _squared_distances(_perceived(levels), _perceived(colours)).argmin(1)
     return table.take(codes)
