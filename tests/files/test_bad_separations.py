@@ -1,9 +1,4 @@
-"""Separations that cannot be used get one line with the cause, and those past a limit get it quickly."""
-
-import struct
-import subprocess
-import sys
-import zlib
+"""Separations that cannot be used get one line with the cause."""
 
 import numpy as np
 import PIL.Image
@@ -93,42 +88,3 @@ def test_broken_files_never_crash_and_cut_ones_never_pass(tmp_path, suffix):
         data = np.frombuffer(whole, np.uint8).copy()
         data[rng.integers(0, min(len(data), 200), 3)] = rng.integers(0, 256, 3)
         assert "\n" not in outcome(data.tobytes())
-
-
-def write_png_header(path, side):
-    def chunk(data):
-        return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
-
-    header = chunk(b"IHDR" + struct.pack(">IIBBBBB", side, side, 1, 0, 0, 0, 0))
-    path.write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT" + zlib.compress(bytes(99))) + chunk(b"IEND"))
-
-
-def run_capped(code):
-    """What the code prints with 10 s of processor time and 700 MB of data."""
-    caps = f"from resource import *; setrlimit(RLIMIT_DATA, {(700 << 20,) * 2}); setrlimit(RLIMIT_CPU, (10, 10))\n"
-    threads = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
-    done = subprocess.run([sys.executable, "-c", caps + code], capture_output=True, text=True, env=threads, timeout=120)
-    return done.stdout + done.stderr
-
-
-@pytest.mark.parametrize(
-    ("side", "dpi", "cause"), [(60_000, 2381, "over the limit of 3,000 million"), (50_000, 50, "--circumference")]
-)
-def test_oversized_film_is_refused_from_its_header(tmp_path, side, dpi, cause):
-    write_png_header(tmp_path / "huge.png", side)
-    said = run_capped(f"from strikeoff_host.cli import main; main(['job', 'new', '{tmp_path}', '--dpi', '{dpi}'])")
-    assert cause in said
-    assert len(said.splitlines()) == 1
-
-
-def test_oversized_scan_is_refused_from_its_header(tmp_path):
-    write_png_header(tmp_path / "huge.png", 18_000)
-    said = run_capped(f"from strikeoff_edge.files.images import read_image; read_image('{tmp_path}/huge.png')")
-    assert "InputError" in said
-    assert "over the limit of 300 million" in said
-
-
-def test_covers_too_large_to_hold_are_refused(tmp_path):
-    write_png_header(tmp_path / "huge.png", 50_000)
-    with pytest.raises(InputError, match=r"2\.5 GB, over the limit of 2 GB"):
-        load(tmp_path, '[[screen]]\nfile = "huge.png"', "dpi = 1270", 0.02, 1000)

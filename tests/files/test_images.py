@@ -159,7 +159,7 @@ def test_an_ordinary_photo_loads_one_library(tmp_path, name, unused):
 
 def test_frames_come_in_natural_order_without_clutter(tmp_path):
     names = ["frame_1.jpg", "Frame_2.PNG", "frame_009.tif", "frame_10.png"]
-    for name in [*names, "Thumbs.db", "._frame_1.jpg", ".DS_Store", "notes.txt"]:
+    for name in [*names, "Thumbs.db", "._frame_1.jpg", ".DS_Store", "notes.txt", "meadow.job.png"]:
         (tmp_path / name).touch()
     (tmp_path / "old.png").mkdir()
     assert [path.name for path in list_frames(tmp_path)] == names
@@ -184,6 +184,11 @@ def test_a_broken_frame_keeps_its_place(tmp_path, capfd):
     assert "5.png: damaged" in str(frames.pop(5))
     assert [frame[0, 0, 0] for frame in frames] == [0, 1, 2, 3, 4, 6, 7, 8, 9, 10, 11]
     assert capfd.readouterr().err == ""
+
+
+def test_a_stack_of_frames_is_not_taken_for_its_first(tmp_path):
+    PICTURE.save(tmp_path / "run.tif", save_all=True, append_images=[PICTURE])
+    assert "run.tif: holds 2 pages" in str(*read_frames([tmp_path / "run.tif"]))
 
 
 def test_only_a_few_frames_are_read_ahead(tmp_path):

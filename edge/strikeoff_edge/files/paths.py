@@ -19,14 +19,14 @@ def _natural_key(name: str) -> tuple[list[str | int], str]:
 
 
 def list_files(folder: Path, suffixes: Sequence[str]) -> list[Path]:
-    """The files with these suffixes in natural order, without hidden ones such as the `._` files of macOS."""
+    """The files with these suffixes in natural order, without the `._` files of macOS or a job's picture."""
     try:
         with os.scandir(folder) as entries:
             names = [entry.name for entry in entries if not entry.is_dir()]
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}") from error
     wanted = (name for name in names if name.lower().endswith(tuple(suffixes)) and not name.startswith("."))
-    return [folder / name for name in sorted(wanted, key=_natural_key)]
+    return [folder / name for name in sorted(wanted, key=_natural_key) if not name.endswith(".job.png")]
 
 
 def find_file(folder: Path, typed: str) -> Path:
