@@ -90,9 +90,9 @@ def test_a_fill_that_peeps_out_from_under_its_outline_is_a_misfit():
 def hatched(offset_px):
     """A panel of lines in two inks, six pixels from one red line to the next."""
     picture = drawn_print(7)
-    for top in range(90, 230, 6):
-        picture[top : top + 2, 60:260] = (30, 30, 40)
-        picture[top + 3 + offset_px : top + 5 + offset_px, 60:260] = (215, 90, 90)
+    for top in range(60, 260, 6):
+        picture[top : top + 2, 100:200] = (30, 30, 40)
+        picture[top + 3 + offset_px : top + 5 + offset_px, 100:200] = (215, 90, 90)
     return cv2.GaussianBlur(picture, (0, 0), 0.6)
 
 
