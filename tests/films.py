@@ -75,9 +75,9 @@ def save_channels_tiff(path, space, planes, extra=(), inks=(), order="<", is_big
     path.write_bytes(start + tags.tobytes(len(start)) + data)
 
 
-def save_psd(path, mode, planes, extra=(), packed=True, version=1):
+def save_psd(path, mode, planes, extra=(), packed=True, version=1, flattened=True):
     """`extra` is the name and kind (0 alpha, 2 spot) of each channel after those of the colour mode."""
-    resources = _resources(extra)
+    resources = _resources(extra) + _resource(1057, struct.pack(">I?III", 1, flattened, 0, 0, 1))
     rows = [row.astype(row.dtype.newbyteorder(">")).tobytes() for plane in planes for row in plane]
     if packed:
         rows = [_packbits(row) for row in rows]

@@ -39,6 +39,12 @@ def test_blank_film(tmp_path):
         load(tmp_path, ONE)
 
 
+def test_photoshop_file_saved_with_layers_only(tmp_path):
+    save_psd(tmp_path / "a.psd", 1, [grey(openings()[0])], flattened=False)
+    with pytest.raises(InputError, match="Maximize Compatibility"):
+        load(tmp_path, '[[screen]]\nfile = "a.psd"')
+
+
 def test_photograph_is_no_separation(tmp_path):
     save_plain(
         PIL.Image.fromarray(np.random.default_rng(0).integers(0, 256, (640, 480, 3), np.uint8)),

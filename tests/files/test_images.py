@@ -66,6 +66,13 @@ def test_bmp_with_padded_rows(tmp_path):
     assert error(read_image(tmp_path / "a.bmp").pixels, PIXELS[:20, :37]) == 0
 
 
+def test_bmp_cut_off_after_its_header(tmp_path):
+    PICTURE.save(path := tmp_path / "a.bmp")
+    path.write_bytes(path.read_bytes()[:54])
+    with pytest.raises(InputError, match="cut short"):
+        read_image(path)
+
+
 QUIRKS = {
     "bytes after the end": lambda data: data + bytes(500),
     "padding before the end": lambda data: data[:-2] + bytes(40) + data[-2:],

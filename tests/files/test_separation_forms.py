@@ -128,6 +128,13 @@ def test_a_selection_saved_in_a_tiff_is_no_transparency(tmp_path):
     assert_clean(load(tmp_path, save_films(tmp_path, save)))
 
 
+def test_photoshop_transparency_shows_white(tmp_path):
+    def save(image, path):
+        save_psd(path, 1, [np.zeros((640, 480), np.uint8), ~np.asarray(image)], [("Transparency", 0)])
+
+    assert_clean(load(tmp_path, save_films(tmp_path, save, ".psd")))
+
+
 def test_process_plates_by_name_or_without_the_blank_one(tmp_path):
     plates = [grey(opening) for opening in (*openings(), np.zeros((640, 480), bool))]
     PIL.Image.merge("CMYK", [PIL.Image.fromarray(~plate) for plate in plates]).save(tmp_path / "all.tif", dpi=DPI)

@@ -36,7 +36,7 @@ def without_blanks(channels: list[Raster]) -> list[Raster]:
 def tiff_channels(page: Page) -> tuple[list[Raster], list[Raster]]:
     """The channels that are screens, none if the page is one picture; and all that a job may name."""
     colours, extras = page.channels()
-    if block := page.photoshop_resources:
+    if (block := page.photoshop_resources) and extras:
         with reading(page.path, AssertionError):
             extras, spots = name_extras(extras, ImageResources.read(io.BytesIO(len(block).to_bytes(4) + block)))
     else:

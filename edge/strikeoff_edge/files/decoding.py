@@ -38,7 +38,7 @@ def whole_bmp(path: Path, header: ImageFile) -> np.ndarray | None:
         for first in range(0, rows, height):
             count = min(height, rows - first)
             data = np.fromfile(file, np.uint8, stride * count)
-            stored = np.ndarray((count, columns, 3), np.uint8, data, strides=(stride, 3, 1))
+            stored = data.reshape(count, stride)[:, : 3 * columns].reshape(count, columns, 3)
             if direction < 0:
                 cv2.flip(stored, 0, stored)
             top = first if direction > 0 else rows - first - count

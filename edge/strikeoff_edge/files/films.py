@@ -11,7 +11,7 @@ from strikeoff_edge.files import formats, tiff
 from strikeoff_edge.files.inks import flat_colours
 from strikeoff_edge.files.jobfile import MAX_SCREENS, ScreenFile
 from strikeoff_edge.files.raster import MAX_FILM_PIXELS, Colour, Raster
-from strikeoff_edge.files.typed import fold_name
+from strikeoff_edge.files.text import fold_name
 
 SUFFIXES = (*formats.SUFFIXES, ".psd", ".psb")
 

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from strikeoff_edge.errors import InputError
-from strikeoff_edge.files.typed import fold_name, parse_number, read_text
+from strikeoff_edge.files.text import fold_name, parse_number, read_text
 
 _DELIMITERS = "\t;,"
 _MOST_TITLE_ROWS = 50
