@@ -133,3 +133,12 @@ def test_memory_stays_bounded():
             web.feed(start_mm + 23_000 * number, *rest)
         sizes.append(len(pickle.dumps(web)))
     assert max(sizes[12:]) < max(sizes[:12]) + 10_000
+
+
+@pytest.mark.parametrize("turns", [2, 3])
+def test_a_faint_leftover_that_seldom_shows_is_no_band_at_a_multiple_of_the_repeat(turns):
+    def found(**looks):
+        return run(frames(150_000, marks(320 * turns, 30, 150_000, **looks), 0.002), repeat_mm=320)[0]
+
+    assert found(change=-0.02, printed=0.12) is None
+    assert [found(change=-0.02), found(change=-0.05, printed=0.12)] == pytest.approx([320 * turns] * 2, abs=0.1)

@@ -66,6 +66,11 @@ class Episode:
         """The median size of its marks, as a relative change of level."""
         return sorted(abs(mark.change) for mark in self.marks)[len(self.marks) // 2]
 
+    @property
+    def printed_share(self) -> float:
+        """Of its recent slots, those with a mark. It is never 1."""
+        return len(self.marks) / (self._slots[-1] - self._slots[0] + 2)
+
     def claims(self, mark: Mark) -> bool:
         """Takes the mark if it falls on a later slot. Measuring from the last mark follows slip and stretch."""
         distance = mark.position_mm - self.marks[-1].position_mm
@@ -81,8 +86,7 @@ class Episode:
     def has_gone(self, spans: Iterable[tuple[int, int]]) -> bool:
         """Whether so many slots on inspected cloth, given latest first, were empty that luck cannot explain it."""
         last = self.marks[-1].position_mm
-        printed = len(self.marks) / (self._slots[-1] - self._slots[0] + 2)
-        needed = max(math.log(_GONE_ODDS) / math.log(1 - printed), _LEAST_SLOTS_TO_CLEAR)
+        needed = max(math.log(_GONE_ODDS) / math.log(1 - self.printed_share), _LEAST_SLOTS_TO_CLEAR)
         empty = 0
         for start, end in spans:
             if end <= last or empty >= needed:

@@ -20,6 +20,7 @@ _CONTEXT_MM = 24  # kept either side of a batch, so that a mark on the boundary 
 _LEAST_SCORE = 3.6
 _LEAST_CHANGE = 0.012
 _LEAST_SCREEN_CHANGE = 0.025
+_FITFUL_SHARE = 0.4
 _NOISY = 0.007
 _UPDATE_EVERY_MM = 50_000
 _MOST_EPISODES = 24
@@ -174,6 +175,10 @@ class WebBands:
             return None
         others = [other for other in self._episodes if other is not episode]
         if any(other.id is not None and _divides(episode, other.interval_mm) == 1 for other in others):
+            return None
+        # A leftover of the design that is only now and then above the noise can fit any multiple of its repeat.
+        fitful = episode.strength < _LEAST_SCREEN_CHANGE and episode.printed_share < _FITFUL_SHARE
+        if fitful and _divides(episode, self._repeat_mm * round(episode.interval_mm / self._repeat_mm)):
             return None
         if _divides(episode, self._circumference_mm, slack=0.003) == 1:
             if self._circumference_mm > 1.5 * self._repeat_mm:
