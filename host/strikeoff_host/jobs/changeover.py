@@ -57,7 +57,7 @@ class Changeover(Progress):
         if self.stage in BUSY and self.asked_within(RESUME_WITHIN_S):
             self._go_on(self._await_units)
         elif self.stage in BUSY:
-            self._enter("failed", "The host was restarted. Try again if the range is still printing this")
+            self._enter("failed", "The host was restarted. Try again if this still prints")
 
     def retry(self, by: str) -> None:
         with self._lock:
