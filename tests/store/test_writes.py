@@ -117,3 +117,8 @@ def test_a_long_record_of_changes_comes_in_order_and_in_little_memory(records):
         assert tracemalloc.get_traced_memory()[1] < 2_000_000
     finally:
         tracemalloc.stop()
+
+
+def test_an_id_too_large_for_the_database_is_refused(records):
+    with pytest.raises(InputError, match="too large"):
+        records.write("remove_work", work_id=10**25)

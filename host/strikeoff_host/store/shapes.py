@@ -44,10 +44,10 @@ def _value(value: Any, shape: Any, key: str) -> Any:
 
 @contextmanager
 def refusals() -> Iterator[None]:
-    """Turns a broken constraint, or text that is not Unicode, into the error that callers handle."""
+    """Turns a broken constraint, a huge number or text that is not Unicode into the error that callers handle."""
     try:
         yield
-    except (IntegrityError, UnicodeEncodeError) as error:
+    except (IntegrityError, OverflowError, UnicodeEncodeError) as error:
         raise InputError(f"Cannot be stored: {error}") from error
 
 
