@@ -132,7 +132,7 @@ def test_teaching_passes_over_a_broken_frame(mill, tmp_path):
 
 def test_teaching_replaces_an_earlier_job_and_no_other_file(mill, tmp_path):
     folder, output = mill[0], tmp_path / "b.job"
-    words = ["teach", folder / "job.toml", "--frames", folder / "good", "--output", output]
+    words = ["teach", folder, "--frames", folder / "good", "--output", output]
     output.write_text("a year of defects")
     assert "not a taught job" in CliRunner().invoke(main, list(map(str, words))).output
     assert output.read_text() == "a year of defects"

@@ -41,6 +41,14 @@ def test_photoshop_file(tmp_path):
     assert_loads(tmp_path)
 
 
+def test_a_process_plate_beside_spot_channels_is_not_dropped_in_silence(tmp_path):
+    planes = [grey(opening) for opening in openings()]
+    blank = np.full_like(planes[0], 255)
+    save_psd(tmp_path / "all.psd", 4, [blank, planes[0], blank, blank, *planes], [(name, 2) for name in NAMES])
+    assert "Left out Magenta of all.psd, as a preview" in job_new(tmp_path, "--circumference", "640").output
+    assert_loads(tmp_path)
+
+
 def test_indexed_image_without_dpi(tmp_path):
     image = PIL.Image.fromarray(sum(number * opening for number, opening in enumerate(openings(), 1)).astype(np.uint8))
     image.putpalette([255, 255, 255, 200, 0, 0, 0, 200, 0, 0, 0, 200])

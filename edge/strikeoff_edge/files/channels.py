@@ -6,7 +6,7 @@ from dataclasses import replace
 from psd_tools.constants import AlphaChannelMode, Resource
 from psd_tools.psd.image_resources import ImageResources
 
-from strikeoff_edge.files.raster import MAX_FILM_PIXELS, Raster, reading
+from strikeoff_edge.files.raster import Raster, reading
 from strikeoff_edge.files.tiff import Page
 
 
@@ -27,12 +27,6 @@ def is_transparency(extra: Raster) -> bool:
     return extra.name in ("", "Transparency")
 
 
-def without_blanks(channels: list[Raster]) -> list[Raster]:
-    for channel in channels:
-        channel.check_size(MAX_FILM_PIXELS)
-    return [channel for channel in channels if any(band.min() < 255 for band in channel.bands())]
-
-
 def tiff_channels(page: Page) -> tuple[list[Raster], list[Raster]]:
     """The channels that are screens, none if the page is one picture; and all that a job may name."""
     colours, extras = page.channels()
@@ -45,7 +39,7 @@ def tiff_channels(page: Page) -> tuple[list[Raster], list[Raster]]:
         spots = spots if len(spots) > 1 or len(colours) not in (1, 3) else []
     # Photoshop's colour channels show a preview of its spots. Other programs keep more screens there.
     are_screens = page.has_own_inks or (spots and not block and len(colours) != 3)
-    return (without_blanks(colours) if are_screens else []) + spots, colours + extras
+    return [colour for colour in colours if are_screens and not colour.is_blank()] + spots, colours + extras
 
 
 def _last(values: list, count: int, filler: object) -> list:

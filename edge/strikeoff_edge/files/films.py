@@ -10,7 +10,7 @@ from strikeoff_edge.errors import InputError
 from strikeoff_edge.files import formats, tiff
 from strikeoff_edge.files.inks import flat_colours
 from strikeoff_edge.files.jobfile import MAX_SCREENS, ScreenFile
-from strikeoff_edge.files.raster import MAX_FILM_PIXELS, Colour, Raster
+from strikeoff_edge.files.raster import MAX_FILM_PIXELS, PROCESS_INKS, Colour, Raster
 from strikeoff_edge.files.text import fold_name
 
 SUFFIXES = (*formats.SUFFIXES, ".psd", ".psb")
@@ -110,6 +110,17 @@ class _File:
         if len(self.parts) > 1:
             return f"{self.path.stem} {self.parts.index(raster) + 1}"
         return re.sub(r"^\d+[\s._-]+(?=[^\W\d])", "", self.path.stem)
+
+
+def unused_plates(films: Sequence[Film]) -> list[str]:
+    """The CMYK channels that hold a drawing beside these spot channels: a preview, or screens that were left out."""
+    used = {(film.raster.path, film.raster.name) for film in films if film.raster.plane is not None}
+    return [
+        f"{plate.name} of {path.name}"
+        for path in sorted({path for path, _ in used})
+        for plate in _open(path)[2]
+        if plate.name in PROCESS_INKS and (path, plate.name) not in used and not plate.is_blank()
+    ]
 
 
 def find_films(screens: Sequence[ScreenFile]) -> list[Film]:

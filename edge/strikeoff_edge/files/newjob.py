@@ -8,7 +8,7 @@ from pathlib import Path
 
 from strikeoff_edge.colour import to_hex
 from strikeoff_edge.errors import InputError
-from strikeoff_edge.files.films import SUFFIXES, Film, find_films
+from strikeoff_edge.files.films import SUFFIXES, Film, find_films, unused_plates
 from strikeoff_edge.files.inks import is_one_ink
 from strikeoff_edge.files.jobfile import MAX_SCREENS, JobFile, ScreenFile
 from strikeoff_edge.files.paths import list_files
@@ -36,6 +36,7 @@ class NewJob:
     screens: list[dict[str, object]]
     # Pictures in several colours that lie beside the separations, such as previews.
     skipped: list[str]
+    unused_plates: list[str]
 
 
 def _lines(values: Mapping[str, object]) -> str:
@@ -79,8 +80,9 @@ def describe_folder(
     screens = [_entry(film) for film in films]
     camera = {"mm_per_pixel": mm_per_pixel, "frame_advance_mm": frame_advance_mm}
     text = format_job(job | {"half_drop": separations.half_drop or half_drop}, camera, screens)
+    repeat_mm = width_mm, separations.height_mm
     return NewJob(
-        text, name, circumference_mm, (width_mm, separations.height_mm), separations.half_drop, screens, skipped
+        text, name, circumference_mm, repeat_mm, separations.half_drop, screens, skipped, unused_plates(films)
     )
 
 

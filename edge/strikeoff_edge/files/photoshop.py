@@ -13,7 +13,7 @@ from psd_tools.psd.header import FileHeader
 from psd_tools.psd.image_resources import ImageResources
 
 from strikeoff_edge.errors import InputError
-from strikeoff_edge.files.channels import is_transparency, name_extras, without_blanks
+from strikeoff_edge.files.channels import is_transparency, name_extras
 from strikeoff_edge.files.raster import PROCESS_INKS, Raster, band_spans, reading, stated_dpi
 
 _COLOUR_CHANNELS = {
@@ -98,7 +98,7 @@ def open_channels(path: Path) -> tuple[list[Raster], list[Raster]]:
         if header.color_mode == ColorMode.LAB:
             raise InputError(f"{path}: a Lab picture with no spot channels holds no separations")
         if header.color_mode == ColorMode.CMYK:
-            return without_blanks(channels[: len(own)]) or channels[:1], channels
+            return [plate for plate in channels[: len(own)] if not plate.is_blank()] or channels[:1], channels
         if header.color_mode == ColorMode.INDEXED:
             palette = np.frombuffer(document.colour_table, np.uint8).reshape(3, 256).T.copy()
             colours = tuple((red, green, blue) for red, green, blue in palette.tolist())

@@ -66,6 +66,10 @@ class Raster:
         flip_code = (None, 1, -1, 0)[(self.orientation - 1) % 4]
         return pixels if flip_code is None else cv2.flip(pixels, flip_code)
 
+    def is_blank(self) -> bool:
+        self.check_size(MAX_FILM_PIXELS)
+        return all(band.min() == 255 for band in self.bands())
+
     def check_size(self, max_pixels: int) -> None:
         check_size(self.path, self.columns, self.rows, max_pixels)
 

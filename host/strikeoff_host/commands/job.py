@@ -80,5 +80,7 @@ def new(folder: Path, force: bool, as_json: bool, **options: Any) -> None:
         click.echo(f"{number:3}  {screen['name']}  ({screen['file']})")
     for name in job.skipped:
         click.echo(f"Left out {name}: a picture in several colours")
+    if job.unused_plates:
+        click.echo(f"Left out {', '.join(job.unused_plates)}, as a preview. Give each that prints its own [[screen]]")
     scale = " and set mm_per_pixel for your camera" if options["mm_per_pixel"] is None else ""
     click.echo(f"Check that this is the print order{scale}, then run `strikeoff teach`.")

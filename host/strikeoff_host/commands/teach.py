@@ -16,8 +16,8 @@ from strikeoff_host.commands._output import json_option, print_json, progress
 def command(job_file: Path, frames: Path, output: Path, as_json: bool) -> None:
     """Build a taught job from the separations in JOB_FILE and frames of good print.
 
-    A picture that shows the fit is written beside the job. If JOB_FILE lists no screens, the colours are found in the
-    frames alone.
+    A folder stands for its job.toml. A picture that shows the fit is written beside the job. If JOB_FILE lists
+    no screens, the colours are found in the frames alone.
 
     \b
     Example:
@@ -26,7 +26,7 @@ def command(job_file: Path, frames: Path, output: Path, as_json: bool) -> None:
     from strikeoff_edge.files.jobfile import read_job_file
     from strikeoff_edge.teach.folder import is_replaceable, picture_path, teach_to_file
 
-    wanted = read_job_file(job_file)
+    wanted = read_job_file(job_file / "job.toml" if job_file.is_dir() else job_file)
     if not output.parent.is_dir() or output.is_dir():
         raise InputError(
             f"{output}: " + ("is a folder; name a file" if output.is_dir() else "its folder does not exist")
