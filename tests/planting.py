@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from strikeoff_edge.teach.layers import derive_layers
+from strikeoff_edge.teach.layers import find_colours, label_colours
 
 GROUND, RED, BLUE, GREEN = (196, 170, 120), (150, 30, 40), (40, 60, 140), (30, 105, 70)
 
@@ -106,17 +106,18 @@ def seam(photo, rng):
 
 def misfit(photo, rng, sliver):
     """Moves one colour by 3 to 6 px. It leaves bare cloth behind, or else the colours that lay around it."""
-    layers = derive_layers(photo)
-    shares = layers.covers.mean((1, 2)) / 255
-    distinct = np.abs(layers.colours[:, None] - layers.colours[shares > 0.02].astype(int)).max(2) > 40
-    inked = np.abs(layers.colours - bare_cloth(photo)).max(1) > 60
+    colours = find_colours(photo)
+    labels = label_colours(cv2.GaussianBlur(photo, (0, 0), 1), colours)
+    shares = np.bincount(labels.ravel(), minlength=len(colours)) / labels.size
+    distinct = np.abs(colours[:, None] - colours[shares > 0.02].astype(int)).max(2) > 40
+    inked = np.abs(colours - bare_cloth(photo)).max(1) > 60
     choices = np.flatnonzero((shares > 0.01) & inked & (distinct.sum(1) >= 2) & (np.arange(len(shares)) > 0))
     if not len(choices):
         return None
     layer = rng.choice(choices)
     angle = rng.uniform(0, 2 * np.pi)
     offset_px = rng.uniform(3, 6) * np.array([np.cos(angle), np.sin(angle)])
-    cover = cv2.medianBlur(layers.covers[layer], 3)
+    cover = cv2.GaussianBlur(cv2.medianBlur(np.uint8(255) * (labels == layer), 5), (0, 0), 0.6)
     beneath = cv2.inpaint(photo, cv2.dilate((cover > 60).astype(np.uint8), None), 2, cv2.INPAINT_TELEA)
     dye = cv2.inpaint(photo, cv2.dilate(cover, None) & cv2.inRange(cover, 0, 220), 2, cv2.INPAINT_TELEA)
     shift = np.column_stack([np.eye(2), offset_px])

@@ -144,6 +144,31 @@ def test_a_ground_that_covers_all_the_cloth_is_a_colour():
     assert separate(cv2.GaussianBlur(picture, (0, 0), 0.7), slice(0, 200)).names == ["yellow", "dark red"]
 
 
+def shaded_discs(pairs, ground):
+    """A disc for each pair of colours, shaded from the first at its left to the second at its right."""
+    picture = np.full((360, 360, 3), ground, np.float32)
+    for number, (x, y) in enumerate((x, y) for x in range(0, 360, 90) for y in range(0, 360, 90)):
+        disc = cv2.circle(np.zeros((90, 90), np.uint8), (45, 45), 38, 1, -1) > 0
+        ends = np.log(np.array(pairs[number % len(pairs)]) + 14.0)
+        ramp = np.exp(np.linspace(*ends, 60)[np.arange(-10, 80).clip(0, 59)]) - 14
+        picture[y : y + 90, x : x + 90][disc] = np.broadcast_to(ramp, (90, 90, 3))[disc]
+    return cv2.GaussianBlur(picture, (0, 0), 0.7).astype(np.uint8)
+
+
+def test_shaded_screens_of_like_hue_and_a_wash_of_two_each_get_a_layer():
+    lemon, orange, sand, pale_sand = (208, 186, 80), (200, 115, 62), (180, 155, 118), (207, 199, 182)
+    colours = separate(shaded_discs([(lemon, orange), (pale_sand, sand), (orange, lemon)], CLOTH), slice(0, 360))
+    assert colours.names == ["beige", "yellow", "orange"]
+    assert np.array_equal(colours.covers[:, [135, 45, 45], [76, 11, 76]] > 200, np.eye(3))
+    assert (colours.covers[:, 45, 40] > 60).tolist() == [False, True, True]
+
+
+def test_a_pale_tint_is_not_taken_for_cloth_that_never_shows():
+    picture = shaded_discs([((185, 202, 183), (125, 170, 135)), ((190, 200, 185), (125, 170, 135))], (210, 185, 80))
+    picture[:60, :120] = (185, 202, 183)
+    assert len(separate(picture, slice(0, 360)).names) == 2
+
+
 def test_less_than_a_repeat_is_refused(taught):
     line = Range(make_design("scatter", 1, 4, 640, 1), SMALL)
     with pytest.raises(InputError, match=r"does not come round again.*1920 mm"):

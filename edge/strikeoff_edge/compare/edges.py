@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from strikeoff_edge.compare.field import warp
-from strikeoff_edge.teach.layers import colour_slopes, commonest_colours, edge_normals, label_colours
+from strikeoff_edge.teach.layers import commonest_colours, label_colours
 
 REACH_PX = 7
 # Edge points within about this distance share their errors, for they lie on the same few threads.
@@ -33,12 +33,12 @@ def measure_edges(reference: np.ndarray, suspect: np.ndarray, seen: np.ndarray, 
     """Slides the colour profile across each edge of the aligned reference over the suspect. Both are smoothed."""
     across, along = colour_slopes(reference)
     clear = cv2.erode(seen, np.ones((2 * _SIDE_PX + 1,) * 2, np.uint8), borderValue=0)
-    found = np.flatnonzero(cv2.Canny(across, along, 45, 70, L2gradient=True) & clear > 0)
+    found = np.flatnonzero(cv2.bitwise_and(cv2.Canny(across, along, 45, 70, L2gradient=True), clear) > 0)
     rows, columns = np.divmod(found[:: 1 + len(found) // _MOST_POINTS], reference.shape[1])
     points = np.stack([columns, rows], 1)
     if not len(points):
         return Edges(colours, points, np.zeros((0, 2)), points, np.zeros(0), np.zeros(0), np.zeros((0, 1, 3)))
-    normals = edge_normals(across[rows, columns], along[rows, columns])
+    normals = _normals(across[rows, columns], along[rows, columns])
     wanted = _profiles(reference, points, normals, _SIDE_PX)
     shown = _profiles(suspect, points, normals, _SIDE_PX + REACH_PX)
     ends = _side_colours(wanted)
@@ -58,6 +58,18 @@ def measure_edges(reference: np.ndarray, suspect: np.ndarray, seen: np.ndarray, 
     change = shown[steps + best[:, None], each] - wanted[steps, each]
     parts = points, normals * way[:, None], np.sort(sides, 1), shifts * way, 1 / (1 + (at / 0.04) ** 2), change
     return Edges(dyes, *(part[keep] for part in parts))
+
+
+def colour_slopes(image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The change of each channel per pixel, across and along, as int16 in eighths of a level."""
+    return cv2.Sobel(image, cv2.CV_16S, 1, 0), cv2.Sobel(image, cv2.CV_16S, 0, 1)
+
+
+def _normals(across: np.ndarray, along: np.ndarray) -> np.ndarray:
+    """Unit (x, y) directions of fastest colour change, from (points, 3) slopes."""
+    across, along = across.astype(np.float32), along.astype(np.float32)
+    angle = 0.5 * np.arctan2(2 * (across * along).sum(1), (across**2 - along**2).sum(1))
+    return np.stack([np.cos(angle), np.sin(angle)], 1)
 
 
 def _profiles(image: np.ndarray, points: np.ndarray, normals: np.ndarray, reach_px: int) -> np.ndarray:

@@ -19,8 +19,8 @@ def unlike_area_px(overlay: Overlay, explained: list[Box]) -> int:
     """How much close pattern differs between the photos, away from the boxes of other faults."""
     window, square = (_WINDOW_PX, _WINDOW_PX), np.ones((3, 3), np.uint8)
     inside = cv2.erode(overlay.seen, np.ones((21, 21), np.uint8), borderValue=0)
-    for box in explained:
-        cv2.rectangle(inside, np.subtract(box[:2], _WINDOW_PX), np.add(box[2:], _WINDOW_PX), 0, cv2.FILLED)  # type: ignore[call-overload]
+    for left, top, right, bottom in explained:
+        inside[max(top - _WINDOW_PX, 0) : bottom + _WINDOW_PX, max(left - _WINDOW_PX, 0) : right + _WINDOW_PX] = 0
     if not cv2.countNonZero(inside):
         return 0
     photos = overlay.reference, overlay.suspect
@@ -33,4 +33,4 @@ def unlike_area_px(overlay: Overlay, explained: list[Box]) -> int:
     starved = (paler > cv2.convertScaleAbs(difference, alpha=_PALER_SHARE)) & (contrasts[1] < contrasts[0])
     samples = np.sort(difference.ravel()[spread_samples(inside, 1000)])
     usual = cv2.convertScaleAbs(contrast, alpha=_UNLIKE_SHARE, beta=float(samples[len(samples) // 4]))
-    return cv2.countNonZero(inside & (contrast > _PATTERN_LEVELS) & (difference > usual) & ~starved)
+    return int(np.count_nonzero((inside > 0) & (contrast > _PATTERN_LEVELS) & (difference > usual) & ~starved))

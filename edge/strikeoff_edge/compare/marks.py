@@ -8,7 +8,7 @@ import numpy as np
 
 from strikeoff_edge.compare.defects import Box, gap_px
 from strikeoff_edge.compare.departures import Departures
-from strikeoff_edge.teach.layers import colour_slopes
+from strikeoff_edge.compare.edges import colour_slopes
 
 _MOST_MARKS = 24
 _FAINTEST = 1.5
