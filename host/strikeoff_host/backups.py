@@ -9,7 +9,7 @@ from pathlib import Path
 
 from strikeoff_edge.errors import InputError
 from strikeoff_edge.whole import written_whole
-from strikeoff_host.state import StateFolder
+from strikeoff_host.state import StateFolder, real_path
 from strikeoff_host.store.database import APPLICATION_ID
 
 _SUFFIXES = ("", "-wal", "-shm")
@@ -17,7 +17,7 @@ _SUFFIXES = ("", "-wal", "-shm")
 
 def back_up(db: Path, target: Path, replace: bool = False) -> None:
     """One file, whole or absent, as the database stood at one moment."""
-    if any(target.resolve() == Path(f"{db.resolve()}{suffix}") for suffix in _SUFFIXES):
+    if any(real_path(target) == Path(f"{real_path(db)}{suffix}") for suffix in _SUFFIXES):
         raise InputError(f"{target}: that is the database itself")
     if target.is_dir() or not target.parent.is_dir():
         raise InputError(f"{target}: name a file in a folder that exists")
@@ -36,7 +36,7 @@ def restore(backup: Path, db: Path) -> Path | None:
     state = StateFolder(db)
     if not backup.is_file():
         raise InputError(f"{backup}: no such file")
-    if backup.resolve() == state.db:
+    if real_path(backup) == state.db:
         raise InputError(f"{backup}: that is the database itself")
     taken = time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(backup.stat().st_mtime))
     with contextlib.ExitStack() as opened:
@@ -66,7 +66,7 @@ def _copy(original: Path, draft: Path) -> None:
     # It holds the users' password hashes.
     draft.touch(mode=0o600)
     with (
-        contextlib.closing(sqlite3.connect(f"{original.resolve().as_uri()}?mode=ro", uri=True)) as source,
+        contextlib.closing(sqlite3.connect(f"{real_path(original).as_uri()}?mode=ro", uri=True)) as source,
         contextlib.closing(sqlite3.connect(draft)) as copy,
     ):
         if source.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):

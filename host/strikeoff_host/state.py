@@ -15,7 +15,7 @@ _MAX_SOCKET_PATH_BYTES = 100
 class StateFolder:
     def __init__(self, db: Path | str) -> None:
         # Resolved, so that every spelling of one database's path meets the same lock.
-        self.db = Path(db).resolve()
+        self.db = real_path(db)
         self.path = self.db.with_name(self.db.name + "-host")
 
     def subfolder(self, *names: str) -> Path:
@@ -57,6 +57,11 @@ class StateFolder:
             yield f"/proc/self/fd/{descriptor}/socket"
         finally:
             os.close(descriptor)
+
+
+def real_path(path: Path | str) -> Path:
+    """Unlike `Path.resolve`, it leaves a loop of links to whoever opens the file."""
+    return Path(os.path.realpath(path))
 
 
 def file_name(name: str) -> str:

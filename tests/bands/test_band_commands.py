@@ -185,3 +185,11 @@ def test_a_scan_that_is_stored_turned_reads_as_it_is_shown(orientation, directio
     (found,) = lines("bands", "turned.tif", "--direction", direction)
     assert [band["position_mm"] for band in found["bands"]] == pytest.approx(np.arange(25, 275, 34), abs=0.3)
     assert found["repeats"][0]["side"] == "left"
+
+
+def test_weights_replace_only_weights():
+    fit = ("visibility", "fit", "--model", "--shuffles", 1, "--output")
+    assert "holds no weights" in run(*fit, "printer.csv", status=1).stderr
+    assert Path("printer.csv").read_text().startswith("name,")
+    run(*fit, "weights.toml")
+    run(*fit, "weights.toml")

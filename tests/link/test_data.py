@@ -4,12 +4,13 @@ import contextlib
 import json
 import os
 import sqlite3
+import subprocess
 import time
 
 import pytest
 from click.testing import CliRunner
 
-from link.processes import column, host_thread
+from link.processes import STRIKEOFF, column, host_thread
 from link.simulation import alarm, numbered
 from strikeoff_edge.link.uplink import Uplink
 from strikeoff_host.cli import main
@@ -133,3 +134,24 @@ def test_a_start_with_the_clock_unset_does_not_stall_retention(host, monkeypatch
         unset.setattr(time, "time", lambda: 100.0)
         assert tidy(host) == (1, 1)
     assert tidy(host) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("backup", "copy.db"),
+        ("restore", "copy.db"),
+        ("user", "list"),
+        ("host", "--link", "tcp://127.0.0.1:0", "--port", "0"),
+    ],
+)
+def test_a_loop_of_links_as_the_database_gets_one_line(tmp_path, monkeypatch, words):
+    monkeypatch.chdir(tmp_path)
+    os.symlink("loop.db", "loop.db")
+    done = subprocess.run(
+        [*STRIKEOFF, *words, "--db", "loop.db"],
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert (done.returncode, len(done.stderr.splitlines())) == (1, 1), done.stderr

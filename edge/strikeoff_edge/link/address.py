@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from strikeoff_edge.errors import InputError
-from strikeoff_edge.files.typed import read_text
+from strikeoff_edge.files.text import read_text
 from strikeoff_firmware.link.auth import KEY_BYTES
 from strikeoff_firmware.link.handshake import MAX_NAME_BYTES
 

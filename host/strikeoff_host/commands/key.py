@@ -100,6 +100,8 @@ def _keys(db: Path) -> "Keys":
     from strikeoff_host.keys import Keys
     from strikeoff_host.state import StateFolder
 
+    state = StateFolder(db)
+    state.subfolder()
     if not db.exists():
         click.echo(f"Note: {db} does not exist yet. Keys serve only a host with this very --db.", err=True)
-    return Keys(StateFolder(db))
+    return Keys(state)

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from strikeoff_edge.errors import InputError
 from strikeoff_host.commands._output import json_option, print_json, progress
 from strikeoff_host.commands._repeats import direction_option, dpi_option
 
@@ -70,8 +71,8 @@ def fit(labels: Path | None, model: bool, output: Path | None, folds: int, shuff
 
     if model == (labels is not None):
         raise click.UsageError("Give either a file of labels or --model.")
-    if labels and output and output.resolve() == labels.resolve():
-        raise click.UsageError("--output would overwrite the labels.")
+    if output and output.exists():
+        _refuse_unless_weights(output)
     features, visible = training.read_labels(labels) if labels else vision.model_labels()
     source = f"{len(visible)} labels from {labels.name}" if labels else vision.DESCRIPTION
     tables = [
@@ -91,3 +92,12 @@ def fit(labels: Path | None, model: bool, output: Path | None, folds: int, shuff
         shares = ("-" if row[name] is None else f"{row[name]:.4f}" for name in training.MEASURES)
         click.echo("".join(f"{row.get(name, ''):>8}" for name in _COUNTS) + "".join(f"{share:>13}" for share in shares))
     click.echo("Accuracy over {} shuffles: {mean:.4f}, from {least:.4f} to {most:.4f}".format(shuffles, **reshuffled))
+
+
+def _refuse_unless_weights(output: Path) -> None:
+    from strikeoff_edge.bands.visibility import load_visibility
+
+    try:
+        load_visibility(output)
+    except InputError:
+        raise InputError(f"{output}: exists, and holds no weights; name another file") from None

@@ -6,7 +6,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from strikeoff_edge.errors import InputError
-from strikeoff_edge.files.typed import Table, read_text, read_toml
+from strikeoff_edge.files.text import read_text
+from strikeoff_edge.files.typed import Table, read_toml
 from strikeoff_edge.link.address import parse_link
 
 _MQTT_PORTS = {"mqtt": 1883, "mqtts": 8883}

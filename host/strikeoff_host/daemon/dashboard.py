@@ -13,6 +13,7 @@ from strikeoff_edge.errors import InputError
 from strikeoff_edge.link.address import TcpAddress
 from strikeoff_host.daemon.config import HostConfig
 from strikeoff_host.ingest.hub import listen
+from strikeoff_host.state import real_path
 
 log = logging.getLogger("strikeoff.host")
 
@@ -28,7 +29,7 @@ class Dashboard:
         reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         self.url = str(TcpAddress(reachable, port)).replace("tcp", "http", 1) + "/"
         self._settings = {
-            "db": str(config.db.resolve()),
+            "db": str(real_path(config.db)),
             "bind": host,
             "allowed_hosts": config.allowed_hosts,
             "listener": self._listener.fileno(),

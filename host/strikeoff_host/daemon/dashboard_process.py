@@ -8,12 +8,14 @@ import select
 import signal
 import socket
 import sys
+import tempfile
 import threading
 from pathlib import Path
 
 from waitress.server import create_server
 
 from strikeoff_edge.errors import InputError
+from strikeoff_host.state import StateFolder
 from strikeoff_host.web import SERVER_OPTIONS, create_app
 from strikeoff_host.web.priors import keep_delivered
 from strikeoff_host.web.ranges import resume_changeovers
@@ -33,6 +35,8 @@ def main() -> None:
     except InputError as error:
         print(error)
         sys.exit(1)
+    # Uploads wait in temporary files, and /tmp may be held in memory.
+    tempfile.tempdir = str(StateFolder(db).subfolder("uploads"))
     listener = socket.socket(fileno=settings["listener"])
     listener.set_inheritable(False)
     server = create_server(app, sockets=[listener], **SERVER_OPTIONS)

@@ -10,7 +10,7 @@ from flask import Flask, abort, current_app, flash, g, jsonify, redirect, reques
 from werkzeug import Response
 
 from strikeoff_edge.errors import InputError
-from strikeoff_edge.files.typed import parse_number
+from strikeoff_edge.files.text import parse_number
 from strikeoff_host import client
 from strikeoff_host.queries.filters import Scope, read_scope, whole_number
 from strikeoff_host.store.database import open_for_reading

@@ -15,7 +15,7 @@ from strikeoff_edge.link.address import is_loopback
 View = TypeVar("View", bound=Callable)
 
 LARGEST_FORM = 64 * 1024
-LARGEST_UPLOAD = 256 * 1024 * 1024  # an uncompressed A3 colour scan at 600 dpi is 209 MB
+LARGEST_UPLOAD = 2000 << 20  # sixteen uncompressed 1-bit films of 640 x 1,800 mm at 508 dpi are 910 MB
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'",

@@ -7,7 +7,7 @@ from werkzeug import Response
 
 from strikeoff_edge.errors import InputError
 from strikeoff_edge.files.jobfile import MAX_STATION
-from strikeoff_edge.files.typed import parse_number
+from strikeoff_edge.files.text import parse_number
 from strikeoff_host.queries import library, plant, rolls, stations
 from strikeoff_host.queries.filters import whole_number
 from strikeoff_host.web import ranges
