@@ -130,6 +130,20 @@ def misfit(photo, rng, sliver):
     return faulty.astype(np.uint8), (0, 0, *photo.shape[1::-1])
 
 
+def hatched_pair(photo, rng):
+    """The photo with patches of fine lines in two inks; and the same with one ink 2.5 to 4.5 px out."""
+    y, x = np.indices(photo.shape[:2])
+    angle, pitch_px = rng.uniform(0, np.pi), rng.uniform(5, 9)
+    phase = (x * np.cos(angle) + y * np.sin(angle)) / pitch_px
+    patches = cv2.resize(rng.normal(size=(6, 6)), photo.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    patches = patches > np.quantile(patches, 0.7)
+    first, second = ((patches & ((phase + half) % 1 < 0.4)).astype(np.uint8) for half in (0, 0.5))
+    inks = rng.permutation([RED, BLUE, GREEN, GROUND, (25, 20, 25)])
+    way = angle + rng.normal(0, 0.5)
+    moved = np.roll(first, np.round(rng.uniform(2.5, 4.5) * np.array([np.sin(way), np.cos(way)])).astype(int), (0, 1))
+    return [_paint(_paint(photo, lines, inks[0])[0], second, inks[1])[0] for lines in (first, moved)]
+
+
 PLANTERS = {
     "stick_in": stick_in,
     "stain": stain,

@@ -4,7 +4,8 @@
 
 FOLDER holds NAME_good.jpg, NAME_suspect.jpg and labels.csv (pair, kind, x0, y0, x1, y1; kind "none" is sound). The
 part of NAME before the underscore is its batch. The labelled pairs are scored, and then faults planted in the good
-photos of each batch. With no folder, faults are planted in drawn prints.
+photos of each batch, against the photo itself and against its sound partner.
+With no folder, faults are planted in drawn prints.
 """
 
 import argparse
@@ -22,7 +23,7 @@ from strikeoff_edge.compare.photos import compare_photos
 from strikeoff_edge.files.images import read_image
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from planting import PLANTERS, drawn_print, photograph_again, with_grain
+from planting import PLANTERS, drawn_print, hatched_pair, photograph_again, with_grain
 
 CROP_PX = 80
 
@@ -45,6 +46,8 @@ class Tally:
         for name, cases in sorted(self.cases.items()):
             reported, named, refused = np.sum(cases, 0)
             print(f"  {name:26}{len(cases):7}{reported:10}{named:7}{refused:9}")
+        if not self.seconds:
+            return
         median_ms, most_ms = 1000 * np.median(self.seconds), 1000 * max(self.seconds)
         print(f"  CPU time for a pair: median {median_ms:.0f} ms, most {most_ms:.0f} ms")
 
@@ -76,7 +79,20 @@ def planted(photos, rng):
         for name, plant in PLANTERS.items():
             if fault := plant(photo, rng):
                 tally.add(name, name.split()[0], fault[1], photograph_again(photo, rng), with_grain(fault[0], rng))
-    tally.show("Planted faults")
+        good, suspect = hatched_pair(photo, rng)
+        tally.add("misfit in hatching", "misfit", None, photograph_again(good, rng), with_grain(suspect, rng))
+    tally.show("Planted in one photo")
+
+
+def planted_in_pairs(pairs, rng):
+    """Two photos of sound print differ more than one does from itself. Only pairs that pass as sound are used."""
+    tally = Tally()
+    for good, other in pairs:
+        before = compare_photos(other, good)
+        for name, plant in PLANTERS.items() if before.inspected_share > 0.85 and not before.defects else ():
+            if fault := plant(good, rng):
+                tally.add(name, name.split()[0], fault[1], other, fault[0])
+    tally.show("Planted in a sound pair")
 
 
 def large(rng):
@@ -112,6 +128,8 @@ def main():
     labelled(options.folder, [row for rows in chosen for row in rows], rng)
     picks = [rows[index] for rows in chosen for index in rng.permutation(len(rows))[: options.photos]]
     planted([read_pair(options.folder, row)[0] for row in picks], rng)
+    if sound := [row for rows in chosen for row in rows if row["kind"] == "none"]:
+        planted_in_pairs([read_pair(options.folder, row) for row in sound], rng)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,11 @@
 """What a comparison reports."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 Box = tuple[int, int, int, int]
 
 
-@dataclass(frozen=True)
-class Defect:
+class Defect(NamedTuple):
     kind: str
     box: Box  # on the suspect photo, ends excluded
     confidence: float
@@ -27,8 +25,7 @@ class Defect:
         }
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(NamedTuple):
     matched: bool
     inspected_share: float  # of the suspect's area
     defects: list[Defect]  # the surest first

@@ -1,6 +1,6 @@
 """Where the suspect leaves the good photo's envelope: the pass that `inspect` runs on frames, at two scales."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -22,8 +22,7 @@ _GRAIN_SAMPLES = 6000
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
-@dataclass(frozen=True)
-class Departures:
+class Departures(NamedTuple):
     """One scale's view of the pair."""
 
     reference: np.ndarray

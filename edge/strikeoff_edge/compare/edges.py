@@ -1,6 +1,6 @@
 """How far each edge of the design lies from where the good photo has it."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -18,8 +18,7 @@ _SAME_DYE_LEVELS = 28
 _THIN_LINE_SHARE = 0.03
 
 
-@dataclass(frozen=True)
-class Edges:
+class Edges(NamedTuple):
     dyes: np.ndarray  # uint8 sRGB
     points: np.ndarray  # (n, 2) whole pixels, x and y
     normals: np.ndarray  # (n, 2), from the first side to the second

@@ -4,8 +4,8 @@ Stretch of the cloth moves all edges near a place alike; a screen moves its own 
 linear fit holds both, and its covariance says how well the two can be told apart in this design.
 """
 
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,16 +24,14 @@ _ROW_KNOT_PX, _ROW_PX = 20, 0.7
 _SCREEN_PX, _SPREAD_PX = 3.0, 0.5
 
 
-@dataclass(frozen=True)
-class Misfit:
+class Misfit(NamedTuple):
     dye: np.ndarray  # uint8 sRGB
     offset_px: np.ndarray  # where the colour prints minus where it should, x and y
     least_px: float  # the offset's length less its uncertainty
     points: np.ndarray  # the edge points that moved
 
 
-@dataclass(frozen=True)
-class Register:
+class Register(NamedTuple):
     misfit: Misfit | None = None  # the colour that is surest to have moved
     lopsided_levels: float = 0
 

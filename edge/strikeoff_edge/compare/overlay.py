@@ -1,6 +1,6 @@
 """The good photo laid over the suspect, under the same light: what every later step reads."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -20,8 +20,7 @@ _LEAST_GOOD_PLAIN_SHARE, _LEAST_PLAIN_SHARE = 0.87, 0.7
 _MOTIF_PX = 40
 
 
-@dataclass(frozen=True)
-class Overlay:
+class Overlay(NamedTuple):
     """Every image has the suspect's size."""
 
     reference: np.ndarray

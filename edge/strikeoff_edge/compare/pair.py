@@ -1,7 +1,5 @@
 """The steps of a comparison, in order, on photos of the working size."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
@@ -44,7 +42,7 @@ def inspect_pair(good: np.ndarray, suspect: np.ndarray) -> Comparison:
 
 def _inspect_print(overlay: Overlay, doubtful: bool) -> Comparison:
     shades, seen = shade_defects(overlay)
-    rest = replace(overlay, seen=seen)
+    rest = overlay._replace(seen=seen)
     fine, broad, lost = fine_departures(rest), broad_departures(rest), faded(rest)
     seam = find_seam(fine, broad, lost, seen)
     marks = find_marks(fine, broad)
@@ -76,7 +74,7 @@ def _inspect_ground(overlay: Overlay, plain: bool) -> Comparison:
     outside = fine.excess > 1
     seam = find_seam(fine, broad, np.zeros_like(overlay.seen), overlay.seen)
     if not (seam and _plain_beside(seam, outside)):
-        seam, overlay = None, replace(overlay, seen=without_motifs(overlay, outside.astype(np.uint8)))
+        seam, overlay = None, overlay._replace(seen=without_motifs(overlay, outside.astype(np.uint8)))
         if cv2.countNonZero(overlay.seen) < _LEAST_GROUND_SHARE * overlay.seen.size:
             return _UNMATCHED
         if not overlay.seen.all():

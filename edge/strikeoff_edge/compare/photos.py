@@ -1,7 +1,5 @@
 """The way in: two photos of any size, in colour or grey."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
@@ -36,7 +34,7 @@ def compare_photos(good: np.ndarray, suspect: np.ndarray) -> Comparison:
     # Not always the suspect's step: the good photo may come from a camera with fewer pixels.
     good_step = min(step, max(1, min(good.shape[:2]) // 200))
     found = inspect_pair(np.ascontiguousarray(reduced(good, good_step)), np.ascontiguousarray(reduced(suspect, step)))
-    return replace(found, defects=[_enlarged(defect, step, suspect.shape) for defect in found.defects[:MOST_DEFECTS]])
+    return found._replace(defects=[_enlarged(defect, step, suspect.shape) for defect in found.defects[:MOST_DEFECTS]])
 
 
 def _is_grey(photo: np.ndarray) -> bool:
@@ -49,4 +47,4 @@ def _enlarged(defect: Defect, step: int, shape: tuple[int, ...]) -> Defect:
         return step * box[0], step * box[1], min(step * box[2], shape[1]), min(step * box[3], shape[0])
 
     offset_px = defect.offset_px and (step * defect.offset_px[0], step * defect.offset_px[1])
-    return replace(defect, box=enlarge(defect.box), offset_px=offset_px, parts=tuple(map(enlarge, defect.parts)))
+    return defect._replace(box=enlarge(defect.box), offset_px=offset_px, parts=tuple(map(enlarge, defect.parts)))

@@ -31,18 +31,27 @@ def command(good: Path, suspect: Path, picture: Path | None, as_json: bool) -> N
     Example:
       strikeoff compare good.jpg suspect.jpg --picture marked.png
     """
-    # Loading is most of this command's time. It makes no garbage, so spare the collector now and at exit.
-    gc.disable()
-    from strikeoff_edge.compare.photos import check_photo, compare_photos
-    from strikeoff_edge.files.images import read_image
-
-    gc.freeze()
-    gc.enable()
-
     if picture and picture.suffix.lower() not in _PICTURE_SUFFIXES:
         raise InputError(f"{picture}: the picture's name must end in .png or .jpg")
     if picture and picture.exists() and (picture.samefile(good) or picture.samefile(suspect)):
         raise InputError(f"{picture}: the picture would overwrite one of the photos; choose another name")
+    # Loading is most of this command's time. It makes no garbage, so spare the collector now and at exit.
+    gc.disable()
+    try:
+        comparison = _compare(good, suspect, picture)
+    finally:
+        gc.freeze()
+        gc.enable()
+    if as_json:
+        print_json(comparison.report())
+    else:
+        click.echo(_summary(comparison))
+
+
+def _compare(good: Path, suspect: Path, picture: Path | None) -> "Comparison":
+    from strikeoff_edge.compare.photos import check_photo, compare_photos
+    from strikeoff_edge.files.images import read_image
+
     photos = []
     for path in (good, suspect):
         photos.append(read_image(path).pixels)
@@ -54,10 +63,7 @@ def command(good: Path, suspect: Path, picture: Path | None, as_json: bool) -> N
         from strikeoff_edge.compare.picture import marked_picture
 
         PIL.Image.fromarray(marked_picture(photos[0], photos[1], comparison)).save(picture, quality=92)
-    if as_json:
-        print_json(comparison.report())
-    else:
-        click.echo(_summary(comparison))
+    return comparison
 
 
 def _summary(comparison: "Comparison") -> str:
