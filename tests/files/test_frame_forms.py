@@ -80,12 +80,12 @@ def save_run(frames, folder, form):
 @pytest.fixture(scope="module")
 def mill(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mill")
-    line = Range(make_design("scatter", 3, 3, 160, 2), Mount(columns=256, rows=192), seed=1)
-    good = line.frames(5)
+    line = Range(make_design("scatter", 3, 3, 160, 2), Mount(columns=400, rows=300), seed=1)
+    good = line.frames(4)
     line.start("misfit", screen=1, offset_mm=(0.5, 0.9))
     write_job(line, folder)
     run("teach", folder / "job.toml", "--frames", write_frames(good, folder / "good"), "--output", folder / "a.job")
-    return folder, good, line.frames(7)
+    return folder, good, line.frames(6)
 
 
 def assert_only_the_misfit(report):
@@ -98,7 +98,7 @@ def assert_only_the_misfit(report):
 def test_inspect_against_a_job_taught_from_the_clean_form(mill, tmp_path, form):
     folder, _, bad = mill
     report = run("inspect", folder / "a.job", save_run(bad, tmp_path / "bad", form))
-    assert (report["frames"], report["uninspected"]) == (7, [])
+    assert (report["frames"], report["uninspected"]) == (6, [])
     assert_only_the_misfit(report)
 
 
@@ -124,9 +124,9 @@ def test_one_broken_frame_is_uninspected_cloth(mill, tmp_path, form, kept_share,
 
 def test_teaching_passes_over_a_broken_frame(mill, tmp_path):
     folder, good, bad = mill
-    (save_run(good, tmp_path / "good", "jpeg") / "frame_12.JPG").write_bytes(b"")
+    (save_run(good, tmp_path / "good", "jpeg") / "frame_11.JPG").write_bytes(b"")
     taught = run("teach", folder / "job.toml", "--frames", tmp_path / "good", "--output", tmp_path / "b.job")
-    assert "frame_12.JPG" in taught["warnings"][0]
+    assert "frame_11.JPG" in taught["warnings"][0]
     assert_only_the_misfit(run("inspect", tmp_path / "b.job", save_run(bad, tmp_path / "bad", "jpeg")))
 
 

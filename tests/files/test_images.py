@@ -54,7 +54,7 @@ def test_16_bits(tmp_path, name):
     assert error(read_image(tmp_path / name).pixels) == 0
 
 
-@pytest.mark.parametrize("options", [{"compression": "zstd"}, {"compression": "tiff_lzw"}, {"big_tiff": True}], ids=str)
+@pytest.mark.parametrize("options", [{"compression": "lzma"}, {"compression": "tiff_lzw"}, {"big_tiff": True}], ids=str)
 def test_kinds_of_tiff(tmp_path, options):
     PICTURE.rotate(90, expand=True).save(tmp_path / "a.tif", dpi=(600, 300), tiffinfo={274: 6}, **options)
     image = read_image(tmp_path / "a.tif")
