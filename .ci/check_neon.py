@@ -7,10 +7,11 @@ from collections import Counter
 from pathlib import Path
 
 HOT_LOOPS = {
-    "_scan": ["compare"],
+    "_scan": ["even_out", "compare"],
     "_match": ["add_costs"],
-    "_render": ["print_screen", "expose", "draw_block"],
-    "_envelope": ["load_row", "store_row"],
+    "_render": ["print_screen", "expose", "blur_and_step"],
+    "_envelope": ["allow", "widen"],
+    "_stencil": ["rise", "blend_across"],
     "_projection": ["descreen"],
 }
 # Copies and constants use vector registers in scalar code too, so only arithmetic counts.

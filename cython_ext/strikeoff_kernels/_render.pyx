@@ -6,11 +6,12 @@ from libc.string cimport memcpy, memset
 
 from ._palette cimport nearest
 from ._view cimport wrap
-from .blocks cimport BLOCK, WIDE, gather_row
+from .blocks cimport BLOCK, WIDE, gather_row, put_row
 from .simd cimport vectorised
 
 cdef enum:
-    AREA = (BLOCK + 2) * WIDE
+    INNER = BLOCK * WIDE
+    AREA = INNER + 128  # with the rim, in whole vectors
 
 
 cdef struct Model:
@@ -89,20 +90,30 @@ cdef inline void gather_block(const uint8_t* plane, int height, int width, int t
         gather_row(plane + <Py_ssize_t>row * width, width, left, min(<int>BLOCK, width - left), 1, True, block + y * WIDE)
 
 
+cdef inline void blur_and_step(const float* light, float blur_x, float blur_y, float last, int* steps) noexcept nogil:
+    cdef float along[INNER + 16]
+    cdef float value, two = 2
+    cdef int k
+    for k in range(INNER + 16):
+        along[k] = light[k + WIDE] + blur_y * (light[k] + light[k + 2 * WIDE] - two * light[k + WIDE])
+    for k in range(INNER):
+        value = (along[k + 1] + blur_x * (along[k] + along[k + 2] - two * along[k + 1])) * last + <float>0.5
+        steps[k] = <int>min(value if value > 0 else <float>0, last)  # NaN too gives an index
+
+
 cdef vectorised draw_block(Model* model, const uint8_t* covers, int height, int width, int top, int left, float blur_x,
-                           float blur_y, const uint8_t* encode, int steps, const uint8_t* table, const int* leftover,
+                           float blur_y, const uint8_t* encode, int steps, const uint8_t* table, const short* leftover,
                            uint8_t* image) noexcept nogil:
     cdef Planes planes
     cdef uint8_t block[AREA]
     cdef float cover[AREA]
-    cdef int step[3][AREA]
+    cdef int step[3][INNER]
+    cdef uint8_t colours[3 * BLOCK * BLOCK]
+    cdef short corrections[3 * BLOCK * BLOCK + 1]
     cdef uint8_t colour[3]
     cdef uint8_t printed
-    cdef float* light
-    cdef const int* correction
-    cdef uint8_t* out
-    cdef float value, last = steps - 1
-    cdef int screen, channel, k, x, y, columns = min(<int>BLOCK, width - left)
+    cdef short level, black = 0, white = 255
+    cdef int screen, channel, k, x, y
     start(&planes, AREA)
     memset(block, 0, AREA)
     for screen in range(model.screens):
@@ -116,28 +127,22 @@ cdef vectorised draw_block(Model* model, const uint8_t* covers, int height, int 
             print_screen(model, screen, cover, &planes, AREA)
     expose(model, &planes, AREA)
     for channel in range(3):
-        light = planes.light[channel]
-        for k in range(BLOCK * WIDE):
-            cover[k] = light[k + WIDE] + blur_y * (light[k] + light[k + 2 * WIDE] - 2 * light[k + WIDE])
-        for k in range(BLOCK * WIDE - 2):
-            value = (cover[k + 1] + blur_x * (cover[k] + cover[k + 2] - 2 * cover[k + 1])) * last + <float>0.5
-            step[channel][k] = <int>min(value if value > 0 else <float>0, last)  # NaN too gives an index
+        blur_and_step(planes.light[channel], blur_x, blur_y, steps - 1, step[channel])
+    for y in range(BLOCK):
+        for x in range(BLOCK):
+            k = 3 * (y * BLOCK + x)
+            for channel in range(3):
+                colours[k + channel] = colour[channel] = encode[step[channel][y * WIDE + x]]
+            memcpy(corrections + k, leftover + 4 * nearest(table, colour), 8)
+    for k in range(3 * BLOCK * BLOCK):
+        level = colours[k] + corrections[k]
+        colours[k] = <uint8_t>min(max(level, black), white)
     for y in range(min(<int>BLOCK, height - top)):
-        out = image + 3 * (<Py_ssize_t>(top + y) * width + left)
-        for x in range(columns):
-            k = y * WIDE + x
-            if x and step[0][k] == step[0][k - 1] and step[1][k] == step[1][k - 1] and step[2][k] == step[2][k - 1]:
-                memcpy(out + 3 * x, colour, 3)
-                continue
-            for channel in range(3):
-                colour[channel] = encode[step[channel][k]]
-            correction = leftover + 3 * nearest(table, colour)
-            for channel in range(3):
-                colour[channel] = out[3 * x + channel] = min(max(colour[channel] + correction[channel], 0), 255)
+        put_row(colours + 3 * BLOCK * y, 3 * min(<int>BLOCK, width - left), image + 3 * (<Py_ssize_t>(top + y) * width + left))
 
 
 def draw(const uint8_t[:, :, ::1] covers, const float[:, ::1] dyes, const float[:, ::1] camera, float opacity, float blur_x,
-         float blur_y, const uint8_t[::1] encode, const uint8_t[:, :, ::1] table, const int[:, ::1] leftover,
+         float blur_y, const uint8_t[::1] encode, const uint8_t[:, :, ::1] table, const short[:, ::1] leftover,
          const uint8_t[:, ::1] blocks, uint8_t[:, :, ::1] image):
     cdef Model model = Model(&dyes[0, 0], &camera[0, 0], dyes.shape[0], opacity)
     cdef int row, column

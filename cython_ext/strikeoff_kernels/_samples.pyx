@@ -1,9 +1,12 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 """The per-screen accumulators: reads sample points inside each colour, and sums how they differ."""
 
-from libc.stdint cimport uint8_t
+from ._view cimport BATCH, View, fetch_colour, is_open, read_colour, visits_to_frame
+from .simd cimport vectorised
 
-from ._view cimport View, is_open, pixel_at, prefetch, read_colour, to_frame
+cdef enum:
+    SUMS = 6
+
 
 cdef struct Sample:
     float inverse[3]  # one over the exemplar's level plus pedestal
@@ -18,36 +21,45 @@ cdef struct Reading:
 
 cdef inline float log_near_one(float ratio) noexcept nogil:
     # Within 2 % from a third to three, and exact at one, where it matters.
-    cdef float z = (ratio - 1) / (ratio + 1)
-    return 2 * z * (1 + z * z * (<float>(1.0 / 3) + z * z * <float>0.24))
+    cdef float one = 1, z = (ratio - one) / (ratio + one)
+    return (z + z) * (one + z * z * (<float>(1.0 / 3) + z * z * <float>0.24))
+
+
+cdef vectorised read_batch(View view, const Sample* samples, const int* visits, int first, int count, Reading* readings,
+                           float* sums, int* made) noexcept nogil:
+    cdef float places[2 * BATCH]
+    cdef float ratios[3 * BATCH]
+    cdef const Sample* sample
+    cdef int n, k, found = 0
+    visits_to_frame(view, visits + 3 * first, 1, count, places)
+    for n in range(count):
+        if is_open(view, places[2 * n], places[2 * n + 1], 1):
+            readings[found].x, readings[found].y, readings[found].visit = places[2 * n], places[2 * n + 1], first + n
+            fetch_colour(view, places[2 * n], places[2 * n + 1])
+            found += 1
+    for n in range(found):
+        sample = samples + visits[3 * <int>readings[n].visit]
+        read_colour(view, readings[n].x, readings[n].y, ratios + 3 * n)
+        readings[n].owner = sample.owner
+        for k in range(3):
+            ratios[3 * n + k] *= sample.inverse[k]
+    for k in range(3 * found):
+        ratios[k] = log_near_one(ratios[k])
+    for n in range(found):
+        sums[SUMS * <int>readings[n].owner] += 1
+        for k in range(3):
+            readings[n].error[k] = ratios[3 * n + k]
+            sums[SUMS * <int>readings[n].owner + 1 + k] += ratios[3 * n + k]
+    made[0] += found
 
 
 def read(View view, const float[:, ::1] samples, const int[:, ::1] visits, int count, float[:, ::1] readings, float[:, ::1] sums):
-    cdef const Sample* sample
-    cdef Reading* reading
-    cdef const uint8_t* pixel
-    cdef float at[2]
-    cdef float colour[3]
-    cdef int n, k, made = 0
+    cdef int first = 0, made = 0
     with nogil:
-        for n in range(count):
-            to_frame(view, visits[n, 1], visits[n, 2], at)
-            if is_open(view, at[0], at[1], 1):
-                reading = <Reading*>&readings[made, 0]
-                reading.x, reading.y, reading.visit = at[0], at[1], n
-                pixel = pixel_at(view, <int>at[0], <int>at[1])
-                prefetch(pixel)
-                prefetch(pixel + view.stride)
-                made += 1
-        for n in range(made):
-            reading = <Reading*>&readings[n, 0]
-            sample = <const Sample*>&samples[visits[<int>reading.visit, 0], 0]
-            read_colour(view, reading.x, reading.y, colour)
-            reading.owner = sample.owner
-            sums[<int>sample.owner, 0] += 1
-            for k in range(3):
-                reading.error[k] = log_near_one(colour[k] * sample.inverse[k])
-                sums[<int>sample.owner, 1 + k] += reading.error[k]
+        while first < count:
+            read_batch(view, <const Sample*>&samples[0, 0], &visits[0, 0], first, min(count - first, <int>BATCH),
+                       <Reading*>&readings[made, 0], &sums[0, 0], &made)
+            first += BATCH
     return made
 
 

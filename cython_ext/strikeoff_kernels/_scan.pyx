@@ -2,67 +2,85 @@
 """The fused pass over every pixel of a frame, and the grouping of what it flags."""
 
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
-from libc.stdlib cimport abs, free, malloc
-from libc.string cimport memcpy
+from libc.stdlib cimport abs
+from libc.string cimport memchr, memcpy
 
 from ._view cimport PEDESTAL, Cell, View, blend, cell_at, floor_int, pixel_at, prefetch, wrap
 from .simd cimport vectorised
 
 cdef enum:
     WIDEST = 64
+    TALLEST = 32
     BYTES = 3 * WIDEST
-    READ_AHEAD = 4
+    # A tile's bytes are scaled two at a time, as the halves of a word, so that none changes its vector lane.
+    WORDS = 96
+    AHEAD = BYTES + 63
 
 cdef extern from *:
     ctypedef const uint8_t* source "const uint8_t* __restrict__"
     ctypedef uint8_t* target "uint8_t* __restrict__"
 
 
-cdef struct Tile:
-    uint16_t gain[BYTES]
-    int x, width, exemplar_x, exemplar_y, distance, open_columns
+cdef struct Pass:
+    const uint8_t* low
+    const uint8_t* high
+    Py_ssize_t pitch
+    float headroom
+    int tile_width, tile_count, least, origin, profile_rows
+    uint8_t* flagged
+    uint8_t* hot
+    int* profile
+
+
+cdef struct Gains:
+    uint16_t even[WORDS]
+    uint16_t odd[WORDS]
 
 
 cdef struct Sums:
     int excess, position, span
 
 
-cdef inline void place_tile(View view, Tile* tile, int y, int height, float headroom, int origin) noexcept nogil:
-    cdef float shift[2]
-    cdef float gain[3]
-    cdef Cell cell = cell_at(view, tile.x + 0.5 * (tile.width - 1), y + 0.5 * (height - 1))
+cdef inline void spread_gain(const float* gain, float headroom, Gains* gains) noexcept nogil:
+    cdef uint16_t red = fixed_point(gain[0] * headroom), green = fixed_point(gain[1] * headroom), blue = fixed_point(gain[2] * headroom)
     cdef int k
-    blend(view, view.shifts, 2, cell, shift)
-    blend(view, view.gains, 3, cell, gain)
-    tile.exemplar_x = wrap(tile.x + floor_int(shift[0] + 0.5), view.period_x)
-    tile.distance = y + floor_int(shift[1] + 0.5) - origin
-    tile.exemplar_y = wrap(tile.distance + origin, view.period_y)
-    for k in range(48):
-        tile.gain[k] = <uint16_t>min(gain[k % 3] * headroom * <float>512 + <float>0.5, <float>32767)
-    for k in range(48, BYTES, 48):
-        memcpy(tile.gain + k, tile.gain, 96)
+    for k in range(WORDS // 3):
+        gains.even[3 * k], gains.even[3 * k + 1], gains.even[3 * k + 2] = red, blue, green
+        gains.odd[3 * k], gains.odd[3 * k + 1], gains.odd[3 * k + 2] = green, red, blue
 
 
-cdef inline Sums compare(source pixels, const uint16_t* gain, source low, source high, target excess, int count) noexcept nogil:
-    # Every sum is written as an absolute difference of bytes, which is one instruction on x86 and on Arm.
-    cdef uint16_t scaled[BYTES]
-    cdef uint8_t levels[BYTES]
-    cdef uint8_t level, floor, ceiling, held, flat, flat_held, flat_floor, flat_ceiling
+cdef inline uint16_t fixed_point(float gain) noexcept nogil:
+    return <uint16_t>min(gain * <float>512 + <float>0.5, <float>32767)
+
+
+cdef inline void even_out(source pixels, const Gains* gains, target levels, int count) noexcept nogil:
+    """Levels plus pedestal times the gain. Two loops, because in one the compiler widens the products to 32 bits."""
+    cdef uint16_t words[WORDS]
+    cdef uint16_t even[WORDS]
+    cdef uint16_t odd[WORDS]
     cdef uint16_t raised
-    cdef short bounded, top = 255
+    cdef short first, second, top = 255
+    cdef int k
+    memcpy(words, pixels, count)
+    for k in range((count + 1) // 2):
+        raised = ((words[k] & 255) + <int>PEDESTAL) << 7
+        even[k] = (<uint32_t>raised * gains.even[k]) >> 16
+        raised = ((words[k] >> 8) + <int>PEDESTAL) << 7
+        odd[k] = (<uint32_t>raised * gains.odd[k]) >> 16
+    for k in range((count + 1) // 2):
+        first, second = <short>even[k], <short>odd[k]
+        words[k] = min(first, top) | min(second, top) << 8
+    memcpy(levels, words, count)
+
+
+cdef inline Sums compare(source levels, source low, source high, int count) noexcept nogil:
+    # Every sum is written as an absolute difference of bytes, which is one instruction on x86 and on Arm.
+    cdef uint8_t level, floor, ceiling, held, flat, flat_held, flat_floor, flat_ceiling
     cdef int k, beyond = 0, position = 0, span = 0
-    # Three loops, because in one the compiler widens the products to 32 bits.
-    for k in range(count):
-        raised = (pixels[k] + <int>PEDESTAL) << 7
-        scaled[k] = (<uint32_t>raised * gain[k]) >> 16
-    for k in range(count):
-        bounded = <short>scaled[k]
-        levels[k] = <uint8_t>min(bounded, top)
     for k in range(count):
         level, floor, ceiling = levels[k], low[k], high[k]
         held = max(level, floor)
         held = min(held, ceiling)
-        excess[k] = max(level, held) - min(level, held)
         beyond += abs(<int>level - <int>held)
         flat = 255 if floor & 1 else 0
         flat_held, flat_floor, flat_ceiling = held & flat, floor & flat, ceiling & flat
@@ -71,63 +89,84 @@ cdef inline Sums compare(source pixels, const uint16_t* gain, source low, source
     return Sums(beyond, position, span)
 
 
-cdef vectorised scan_strip(View view, Tile* tiles, int tile_count, int top, int height, const uint8_t* low,
-                           const uint8_t* high, Py_ssize_t pitch, int least, uint8_t* flagged, uint8_t* hot,
-                           int* profile, int profile_rows) noexcept nogil:
+cdef inline void flag(source levels, source low, source high, source open_columns, target flagged, int width) noexcept nogil:
     cdef uint8_t excess[BYTES]
-    cdef Tile* tile
-    cdef Sums sums
-    cdef const uint8_t* pixels
-    cdef Py_ssize_t at
-    cdef int y, t, k, distance
-    for y in range(top, top + height):
-        for t in range(tile_count):
-            tile = tiles + t
-            if not tile.open_columns:
-                continue
-            at = tile.exemplar_y * pitch + 3 * tile.exemplar_x
-            pixels = pixel_at(view, tile.x, y)
-            for k in range(0, BYTES, 64):
-                prefetch(pixels + READ_AHEAD * view.stride + k)
-                prefetch(low + at + READ_AHEAD * pitch + k)
-                prefetch(high + at + READ_AHEAD * pitch + k)
-            if tile.width == WIDEST:
-                sums = compare(pixels, tile.gain, low + at, high + at, excess, BYTES)
-            else:
-                sums = compare(pixels, tile.gain, low + at, high + at, excess, 3 * tile.width)
-            tile.exemplar_y = tile.exemplar_y + 1 if tile.exemplar_y + 1 < view.period_y else 0
-            distance = tile.distance + y - top
-            if tile.open_columns == tile.width and 0 <= distance < profile_rows:
-                profile[2 * distance] += sums.position
-                profile[2 * distance + 1] += sums.span
-            if sums.excess >= least:
-                hot[y * tile_count + t] = 1
-                at = <Py_ssize_t>y * view.columns + tile.x
-                for k in range(tile.width):
-                    flagged[at + k] = max(excess[3 * k], excess[3 * k + 1], excess[3 * k + 2]) * (view.open_columns[tile.x + k] != 0)
+    cdef uint8_t floor, ceiling
+    cdef int k
+    for k in range(3 * width):
+        floor, ceiling = max(levels[k], low[k]), min(levels[k], high[k])
+        excess[k] = floor - ceiling
+    for k in range(width):
+        flagged[k] = max(excess[3 * k], excess[3 * k + 1], excess[3 * k + 2]) if open_columns[k] else 0
+
+
+cdef inline void scan_tile(View view, const Pass* work, int tile, int top, int height, int width, bint profiled) noexcept nogil:
+    """In three steps, because the processor overlaps short chains of work better than one long one."""
+    cdef uint8_t levels[TALLEST][BYTES]
+    cdef Py_ssize_t bounds[TALLEST]
+    cdef Sums sums[TALLEST]
+    cdef float shift[2]
+    cdef float gain[3]
+    cdef Gains gains
+    # The last tile is moved back to fit, and flags only the columns that its neighbour lacks.
+    cdef int own = tile * work.tile_width, x = min(own, view.columns - width), y, k
+    cdef Cell cell = cell_at(view, x + <float>0.5 * (width - 1), top + <float>0.5 * (height - 1))
+    blend(view, view.shifts, 2, cell, shift)
+    blend(view, view.gains, 3, cell, gain)
+    spread_gain(gain, work.headroom, &gains)
+    cdef int row = top + floor_int(shift[1] + <float>0.5), distance = row - work.origin
+    cdef Py_ssize_t column = 3 * wrap(x + floor_int(shift[0] + <float>0.5), view.period_x), stride = view.stride, at
+    cdef const uint8_t* pixels = pixel_at(view, x, top)
+    cdef const uint8_t* low = work.low
+    cdef const uint8_t* high = work.high
+    row = wrap(row, view.period_y)
+    for y in range(height):
+        bounds[y] = row * work.pitch + column
+        row = row + 1 if row + 1 < view.period_y else 0
+        for k in range(AHEAD, AHEAD + 3 * width, 64):
+            prefetch(pixels + y * stride + k)
+        even_out(pixels + y * stride, &gains, levels[y], 3 * width)
+    for y in range(height):
+        for k in range(AHEAD, AHEAD + 3 * width, 64):
+            prefetch(low + bounds[y] + k)
+            prefetch(high + bounds[y] + k)
+        sums[y] = compare(levels[y], low + bounds[y], high + bounds[y], 3 * width)
+    for y in range(max(-distance, 0), min(height, work.profile_rows - distance) if profiled else 0):
+        work.profile[2 * (distance + y)] += sums[y].position
+        work.profile[2 * (distance + y) + 1] += sums[y].span
+    for y in range(height):
+        if sums[y].excess >= work.least:
+            work.hot[(top + y) * work.tile_count + tile] = 1
+            at = bounds[y] + 3 * (own - x)
+            flag(levels[y] + 3 * (own - x), low + at, high + at, view.open_columns + own,
+                 work.flagged + <Py_ssize_t>(top + y) * view.columns + own, width - (own - x))
+
+
+cdef vectorised scan_rows(View view, const Pass* work, int top, int bottom) noexcept nogil:
+    cdef int tile, height, width = min(work.tile_width, view.columns), watched, k
+    cdef const uint8_t* columns
+    while top < bottom:
+        height = min(work.tile_width // 2, bottom - top)
+        for tile in range(work.tile_count):
+            columns, watched = view.open_columns + min(tile * width, view.columns - width), 0
+            for k in range(width):
+                watched += columns[k] != 0
+            # The usual widths are spelt out, so that their loops are compiled for a known length.
+            if width == WIDEST and watched:
+                scan_tile(view, work, tile, top, height, WIDEST, watched == width)
+            elif width == WIDEST // 2 and watched:
+                scan_tile(view, work, tile, top, height, WIDEST // 2, watched == width)
+            elif watched:
+                scan_tile(view, work, tile, top, height, width, watched == width)
+        top += height
 
 
 def scan(View view, const uint8_t[:, :, ::1] low, const uint8_t[:, :, ::1] high, float headroom, int tile_width,
          int top, int bottom, int least, uint8_t[:, ::1] flagged, uint8_t[:, ::1] hot, int origin, int[:, ::1] profile):
-    cdef int tile_count = hot.shape[1], height, t, k
-    cdef Tile* tiles = <Tile*>malloc(tile_count * sizeof(Tile))
-    if tiles == NULL:
-        raise MemoryError
+    cdef Pass work = Pass(&low[0, 0, 0], &high[0, 0, 0], low.strides[0], headroom, tile_width, hot.shape[1], least, origin,
+                          profile.shape[0], &flagged[0, 0], &hot[0, 0], &profile[0, 0])
     with nogil:
-        for t in range(tile_count):
-            tiles[t].x = t * tile_width
-            tiles[t].width = min(tile_width, view.columns - tiles[t].x)
-            tiles[t].open_columns = 0
-            for k in range(tiles[t].width):
-                tiles[t].open_columns += view.open_columns[tiles[t].x + k] != 0
-        while top < bottom:
-            height = min(tile_width // 2, bottom - top)
-            for t in range(tile_count):
-                place_tile(view, tiles + t, top, height, headroom, origin)
-            scan_strip(view, tiles, tile_count, top, height, &low[0, 0, 0], &high[0, 0, 0], low.strides[0], least,
-                       &flagged[0, 0], &hot[0, 0], &profile[0, 0], profile.shape[0])
-            top += height
-        free(tiles)
+        scan_rows(view, &work, top, bottom)
 
 
 cdef inline int flood(uint8_t* flagged, int rows, int columns, int* pixels, int start, int room, int* mark) noexcept nogil:
@@ -153,24 +192,27 @@ cdef inline int flood(uint8_t* flagged, int rows, int columns, int* pixels, int 
 
 
 def group(uint8_t[:, ::1] flagged, uint8_t[:, ::1] hot, int tile_width, int least_mass, int[:, ::1] pixels, int[:, ::1] marks):
-    cdef int rows = flagged.shape[0], columns = flagged.shape[1], count = 0, used = 0, end, x, y, t
+    cdef int rows = flagged.shape[0], columns = flagged.shape[1], count = 0, used = 0, end, x, y, tile
+    cdef uint8_t* last = &hot[0, 0] + hot.shape[0] * hot.shape[1]
+    cdef uint8_t* found = &hot[0, 0]
     cdef bint overflow = False
     with nogil:
-        for y in range(rows):
-            for t in range(hot.shape[1]):
-                if not hot[y, t]:
+        while True:
+            found = <uint8_t*>memchr(found, 1, last - found)
+            if found == NULL:
+                break
+            found[0] = 0
+            y, tile = (found - &hot[0, 0]) // hot.shape[1], (found - &hot[0, 0]) % hot.shape[1]
+            for x in range(tile * tile_width, min((tile + 1) * tile_width, columns)):
+                if not flagged[y, x]:
                     continue
-                hot[y, t] = 0
-                for x in range(t * tile_width, min((t + 1) * tile_width, columns)):
-                    if not flagged[y, x]:
-                        continue
-                    if used == pixels.shape[0] or count == marks.shape[0]:
-                        flagged[y, x], overflow = 0, True
-                        continue
-                    pixels[used, 0], pixels[used, 1], pixels[used, 2] = x, y, flagged[y, x]
-                    flagged[y, x] = 0
-                    end = flood(&flagged[0, 0], rows, columns, &pixels[0, 0], used, pixels.shape[0], &marks[count, 0])
-                    overflow |= end == pixels.shape[0]
-                    if marks[count, 4] >= least_mass:
-                        count, used = count + 1, end
+                if used == pixels.shape[0] or count == marks.shape[0]:
+                    flagged[y, x], overflow = 0, True
+                    continue
+                pixels[used, 0], pixels[used, 1], pixels[used, 2] = x, y, flagged[y, x]
+                flagged[y, x] = 0
+                end = flood(&flagged[0, 0], rows, columns, &pixels[0, 0], used, pixels.shape[0], &marks[count, 0])
+                overflow |= end == pixels.shape[0]
+                if marks[count, 4] >= least_mass:
+                    count, used = count + 1, end
     return count, overflow

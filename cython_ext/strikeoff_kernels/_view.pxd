@@ -8,6 +8,10 @@ cdef extern from *:
 cdef enum:
     PEDESTAL = 14
 
+# Scattered points are taken this many at a time, so that their reads from memory overlap.
+cdef enum:
+    BATCH = 64
+
 
 cdef struct Cell:
     # Where a frame pixel lies among the nodes: the upper left node, and its share of the way to the next.
@@ -24,7 +28,7 @@ cdef class View:
     cdef float* gains
     cdef const uint8_t* open_columns
     cdef int nodes_x, nodes_y
-    cdef float nodes_per_column, nodes_per_row, per_column, per_row
+    cdef float nodes_per_column, nodes_per_row
 
 
 cdef inline int wrap(int value, int period) noexcept nogil:
@@ -60,28 +64,41 @@ cdef inline void blend(View view, const float* nodes, int depth, Cell cell, floa
         out[k] = top + cell.along * (bottom - top)
 
 
-cdef inline void roughly_to_frame(View view, float x, float y, float* at) noexcept nogil:
-    """As if the field were the plane through three of its corners."""
+cdef inline void to_frame(View view, const float* points, int count, float* places) noexcept nogil:
+    """The frame positions that show these exemplar points (x, y). One step at a time for all, so that they overlap."""
     cdef const float* right = view.shifts + 2 * (view.nodes_x - 1)
     cdef const float* below = view.shifts + 2 * view.nodes_x * (view.nodes_y - 1)
-    cdef float across = (x - view.shifts[0]) * view.per_column, along = (y - view.shifts[1]) * view.per_row
-    at[0] = x - view.shifts[0] - across * (right[0] - view.shifts[0]) - along * (below[0] - view.shifts[0])
-    at[1] = y - view.shifts[1] - across * (right[1] - view.shifts[1]) - along * (below[1] - view.shifts[1])
-
-
-cdef inline void to_frame(View view, float x, float y, float* at) noexcept nogil:
-    """The frame position that shows exemplar point (x, y). The field's slope is a few per cent, so two steps do."""
+    cdef float left = view.shifts[0], top = view.shifts[1], x, y
+    cdef float x_by_x = 1 - (right[0] - left) / view.columns, x_by_y = (below[0] - left) / view.rows
+    cdef float y_by_y = 1 - (below[1] - top) / view.rows, y_by_x = (right[1] - top) / view.columns
     cdef float shift[2]
-    cdef int step
-    roughly_to_frame(view, x, y, at)
-    for step in range(2):
-        blend(view, view.shifts, 2, cell_at(view, at[0], at[1]), shift)
-        at[0], at[1] = x - shift[0], y - shift[1]
+    cdef int n, step
+    for n in range(count):  # as if the field were the plane through three of its corners
+        x, y = points[2 * n] - left, points[2 * n + 1] - top
+        places[2 * n], places[2 * n + 1] = x * x_by_x - y * x_by_y, y * y_by_y - x * y_by_x
+    for step in range(2):  # its slope is a few per cent, so two steps do
+        for n in range(count):
+            blend(view, view.shifts, 2, cell_at(view, places[2 * n], places[2 * n + 1]), shift)
+            places[2 * n], places[2 * n + 1] = points[2 * n] - shift[0], points[2 * n + 1] - shift[1]
+
+
+cdef inline void visits_to_frame(View view, const int* visits, int every, int count, float* places) noexcept nogil:
+    """The same for at most BATCH rows of (site, x, y), `every` rows apart."""
+    cdef float points[2 * BATCH]
+    cdef int n
+    for n in range(count):
+        points[2 * n], points[2 * n + 1] = visits[3 * every * n + 1], visits[3 * every * n + 2]
+    to_frame(view, points, count, places)
 
 
 cdef inline bint is_open(View view, float x, float y, int margin) noexcept nogil:
     return (x >= margin and y >= margin and x < view.columns - 1 - margin and y < view.rows - 1 - margin
             and view.open_columns[<int>x])
+
+
+cdef inline void fetch_colour(View view, float x, float y) noexcept nogil:
+    prefetch(pixel_at(view, <int>x, <int>y))
+    prefetch(pixel_at(view, <int>x, <int>y + 1))
 
 
 cdef inline void read_colour(View view, float x, float y, float* colour) noexcept nogil:

@@ -24,7 +24,6 @@ cdef class View:
         self.pixels, self.stride = &pixels[0, 0, 0], pixels.strides[0]
         self.shifts, self.gains, self.open_columns = &field[0, 0, 0], &gain[0, 0, 0], &watched[0]
         self.nodes_per_column = (self.nodes_x - 1) / <float>(self.columns - 1)
-        self.per_column, self.per_row = 1 / <float>self.columns, 1 / <float>self.rows
         self.nodes_per_row = (self.nodes_y - 1) / <float>(self.rows - 1)
 
     def to_exemplar(self, float x, float y):
@@ -39,8 +38,11 @@ cdef class View:
         cdef uint8_t[::1] inside = seen
         cdef Py_ssize_t n
         with nogil:
+            to_frame(self, &points[0, 0], points.shape[0], &place[0, 0])
             for n in range(points.shape[0]):
-                to_frame(self, points[n, 0], points[n, 1], &place[n, 0])
+                if is_open(self, place[n, 0], place[n, 1], 0):
+                    fetch_colour(self, place[n, 0], place[n, 1])
+            for n in range(points.shape[0]):
                 if is_open(self, place[n, 0], place[n, 1], 0):
                     inside[n] = 1
                     read_colour(self, place[n, 0], place[n, 1], &colour[n, 0])

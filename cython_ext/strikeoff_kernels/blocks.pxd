@@ -6,8 +6,8 @@ from ._view cimport prefetch
 
 cdef enum:
     BLOCK = 32
-    # A block's row with a pixel on each side, rounded up to whole vectors.
-    WIDE = 40
+    # A block's row with a pixel on each side, and room for a last copy to overrun.
+    WIDE = 36
 
 
 cdef inline void gather_row(const uint8_t* row, int width, int left, int columns, int depth, bint periodic, uint8_t* out) noexcept nogil:
@@ -22,3 +22,13 @@ cdef inline void gather_row(const uint8_t* row, int width, int left, int columns
     memcpy(out, row + before * depth, depth)
     memcpy(out + depth, row + left * depth, columns * depth)
     memcpy(out + (columns + 1) * depth, row + after * depth, depth)
+
+
+cdef inline void put_row(const uint8_t* colours, int count, uint8_t* row) noexcept nogil:
+    """Copies `count` bytes into an RGB image."""
+    if count == 3 * BLOCK:
+        memcpy(row, colours, 3 * BLOCK)
+        prefetch(row + 6 * BLOCK)
+        prefetch(row + 6 * BLOCK + 48)
+    else:
+        memcpy(row, colours, count)

@@ -7,7 +7,7 @@ from strikeoff_kernels._view import View
 
 MOST_COST = 40  # for one channel of one point, as in _match.pyx
 MOST_POINTS = 65535 // (3 * MOST_COST)
-LANES = 32
+LANES = 64  # as in _match.pyx
 
 
 class Lattice:
@@ -47,3 +47,10 @@ class CoarseMap:
         costs = np.zeros((size[0], -(-along // LANES) * LANES), np.uint16)
         _match.slide(self._planes, self.rows, cells, colours, corner[0], corner[1], costs)
         return costs[:, :along]
+
+
+def cheapest(costs: np.ndarray, across: np.ndarray, along: np.ndarray) -> tuple[int, int]:
+    """The index of the least cost, after each column and row is charged its float32 share of the least of all."""
+    if costs.shape != (len(across), len(along)):
+        raise ValueError("expected a charge for each column and row")
+    return _match.cheapest(costs, across, along)

@@ -57,7 +57,7 @@ class Registrar:
         self._stiffness = np.array([padded[k, k : k + band] for k in range(terms)])
         self._shape, self._screens, self._screen_prior = (*nodes, 2), screens, np.asarray(screen_prior, float)
         size = terms + SCREEN_TERMS * screens
-        self._matrix, self._unknowns = np.zeros((size, size + 1)), np.zeros(size)
+        self._matrix, self._unknowns = np.zeros(_field.matrix_size(terms, band, screens)), np.zeros(size)
         self._information = np.zeros(SCREEN_TERMS * screens)
         self._equations = np.zeros((MOST_VISITS, _probes.EQUATION_FLOATS), np.float32)
         self.visits, self.visit_count = np.zeros((MOST_VISITS, 3), np.intc), 0

@@ -44,7 +44,8 @@ def draw(
     _check(model, covers)
     if image.shape != (*covers.shape[1:], 3) or table.shape != TABLE_SHAPE or leftover.shape != (256, 3):
         raise ValueError("the image, table or leftovers do not fit the covers")
-    blocks, whole = checked_blocks(blocks, *image.shape[:2]), np.round(leftover).astype(np.intc)
+    blocks, whole = checked_blocks(blocks, *image.shape[:2]), np.zeros((256, 4), np.int16)
+    whole[:, :3] = np.round(leftover).clip(-255, 255)
     _render.draw(covers, model.dyes, model.camera, model.opacity, *model.blur, encode, table, whole, blocks, image)
 
 

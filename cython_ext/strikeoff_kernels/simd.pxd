@@ -1,11 +1,13 @@
-# A `cdef vectorised f(...)` is compiled for AVX2 as well as plain x86-64, and the loader picks one.
+# A `cdef vectorised f(...)` is compiled, with all that it calls, for each width of x86 vector, and the loader picks one.
 # Arm needs no clone: NEON is part of its baseline.
 cdef extern from *:
     """
-    #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__)
-    #define STRIKEOFF_VECTORISED __attribute__((target_clones("avx2", "default"))) void
+    #if !defined(__x86_64__) || !defined(__GLIBC__) || defined(__clang__)
+    #define STRIKEOFF_VECTORISED __attribute__((flatten)) void
+    #elif __GNUC__ >= 12
+    #define STRIKEOFF_VECTORISED __attribute__((flatten, target_clones("arch=x86-64-v4", "avx2", "default"))) void
     #else
-    #define STRIKEOFF_VECTORISED void
+    #define STRIKEOFF_VECTORISED __attribute__((flatten, target_clones("avx2", "default"))) void
     #endif
     """
     ctypedef void vectorised "STRIKEOFF_VECTORISED"

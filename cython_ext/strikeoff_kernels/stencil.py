@@ -1,8 +1,10 @@
-"""Tries a screen's stencil in other places against what the cloth shows.
+"""Moves a screen's stencil, and tries it in other places against what the cloth shows.
 
 Both searches take a seamless uint8 cover, int32 exemplar points (x, y), and for each point the float32 cost of
 LEVELS covers from none to full. They return total costs relative to a screen that prints nothing.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,23 +13,39 @@ from strikeoff_kernels import _stencil
 LEVELS = 8  # as in _stencil.pyx
 
 
+def moved(cover: np.ndarray, offset: tuple[float, float], out: np.ndarray | None = None) -> np.ndarray:
+    """A seamless uint8 cover, shifted by (x, y), in `out` if that is given."""
+    out = np.empty(cover.shape, np.uint8) if out is None else out
+    if out.shape != cover.shape or np.may_share_memory(out, cover):
+        raise ValueError("a cover is moved into another array of its size")
+    whole = np.floor(offset)
+    # Cubic, because a blurred cover would print as a larger one.
+    reach = np.abs(np.arange(-2, 2) + (offset - whole)[:, None])
+    taps = np.where(reach < 1, (1.3 * reach - 2.3) * reach**2 + 1, -0.7 * (reach - 1) * (reach - 2) ** 2)
+    scratch = np.empty(cover.shape[1] + 3, np.float32)
+    _stencil.move(np.ascontiguousarray(cover), int(whole[0]), int(whole[1]), taps.astype(np.float32), scratch, out)
+    return out
+
+
 def try_shifts(cover: np.ndarray, points: np.ndarray, costs: np.ndarray, shifts: np.ndarray) -> np.ndarray:
     """The cost of the cover moved by each whole-pixel shift (x, y)."""
-    totals = _totals(points, costs, len(shifts))
-    _stencil.try_shifts(cover, points, costs, np.ascontiguousarray(shifts, np.intc).reshape(len(shifts), 2), totals)
+    totals, shifts = _totals(points, costs, len(shifts)), np.ascontiguousarray(shifts, np.intc).reshape(len(shifts), 2)
+    _stencil.try_shifts(cover, points, costs, shifts, int(np.abs(shifts).max(initial=0)), totals)
     return totals
 
 
 def try_trails(
-    cover: np.ndarray, points: np.ndarray, costs: np.ndarray, lengths: np.ndarray, strength: float
+    cover: np.ndarray, points: np.ndarray, costs: np.ndarray, lengths: np.ndarray, strengths: Sequence[float]
 ) -> np.ndarray:
-    """The cost of the cover dragged down the web, at `strength` up to 1, over each of the ascending `lengths`."""
-    totals = _totals(points, costs, len(lengths))
-    _stencil.try_trails(cover, points, costs, np.maximum(lengths, 0).astype(np.intc), min(strength, 1), totals)
+    """The cost of the cover dragged down the web: a row for each strength up to 1, over the ascending `lengths`."""
+    totals = _totals(points, costs, len(strengths), len(lengths))
+    _stencil.try_trails(
+        cover, points, costs, np.maximum(lengths, 0).astype(np.intc), np.array(strengths, np.float32), totals
+    )
     return totals
 
 
-def _totals(points: np.ndarray, costs: np.ndarray, count: int) -> np.ndarray:
+def _totals(points: np.ndarray, costs: np.ndarray, *shape: int) -> np.ndarray:
     if points.shape != (len(costs), 2) or costs.shape[1] != LEVELS:
         raise ValueError(f"expected {LEVELS} costs for each point")
-    return np.zeros(count, np.float32)
+    return np.zeros(shape, np.float32)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from kernels.scenes import between_nodes, bilinear, cut, in_every_layout, noise, view_of
-from strikeoff_kernels.match import MOST_COST, MOST_POINTS, CoarseMap, Lattice
+from strikeoff_kernels.match import MOST_COST, MOST_POINTS, CoarseMap, Lattice, cheapest
 from strikeoff_kernels.view import LEVEL_PEDESTAL, aligned_view
 
 
@@ -33,6 +33,14 @@ def test_a_frame_is_found_though_a_third_of_it_is_wrong():
     colours[::3] = 260
     costs = CoarseMap(image).slide(cells, colours, (0, 0), (41, 50))
     assert np.unravel_index(costs.argmin(), costs.shape) == (38, 47)
+
+
+def test_the_cheapest_place_pays_for_its_distance():
+    costs, free = np.full((3, 5), 900, np.uint16), np.zeros(5, np.float32)
+    costs[0, 1], costs[2, 1], costs[1, 4] = 100, 104, 110
+    assert cheapest(costs, free[:3], free) == (0, 1)
+    assert cheapest(costs, np.float32([0.1, 0, 0]), free) == (2, 1)
+    assert cheapest(costs, free[:3], np.float32([0, 0.2, 0, 0, 0])) == (1, 4)
 
 
 def test_the_most_points_do_not_overflow():

@@ -121,9 +121,9 @@ def test_any_byte_but_zero_watches_a_column():
 
 
 def test_the_profile_shows_a_faint_band_at_its_exemplar_row():
-    frame = grey(50, 100)
+    frame = grey(50, 128)
     frame[20] -= 4
-    scan = Scanner((50, 100)).scan(view_of(frame, (9, 9), (0, 300)), envelope_of(grey(9, 9)), 1)
+    scan = Scanner((50, 128)).scan(view_of(frame, (9, 9), (0, 300)), envelope_of(grey(9, 9)), 1)
     rows = np.flatnonzero(scan.profile[:, 1])
     assert not len(scan.blobs) and (rows + scan.first_row).tolist() == list(range(300, 350))
     height = scan.profile[rows, 0] / frame[0].size

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from kernels.scenes import noise
-from strikeoff_kernels.stencil import LEVELS, try_shifts, try_trails
+from strikeoff_kernels.stencil import LEVELS, moved, try_shifts, try_trails
 
 RNG = np.random.default_rng(0)
 POINTS, COSTS = RNG.integers(-100, 100, (60, 2)).astype(np.intc), RNG.random((60, LEVELS), np.float32)
@@ -33,7 +33,36 @@ def test_a_trail_costs_what_the_dragged_cover_would(shape, strength):
     cover[1::3] = 255
     behind = np.array([cover_at(cover, x, y - back) for back in range(101)])
     wanted = [plain_cost(np.maximum(behind[0], strength * behind[: length + 1].mean(0))) for length in lengths]
-    np.testing.assert_allclose(try_trails(cover, POINTS, COSTS, lengths, strength), wanted, atol=5e-3)
+    np.testing.assert_allclose(try_trails(cover, POINTS, COSTS, lengths, [0.2, strength])[1], wanted, atol=5e-3)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("offset", [(0, 0), (3, -2), (-77, 130)])
+def test_a_move_by_whole_pixels_wraps_round(shape, offset):
+    cover = noise(4, *shape)
+    np.testing.assert_array_equal(moved(cover, offset), np.roll(cover, offset[::-1], (0, 1)))
+
+
+def test_a_move_by_part_of_a_pixel_follows_a_smooth_cover():
+    def waves(x, y):
+        return 128 + 60 * np.sin(2 * np.pi * x / 29) + 60 * np.cos(2 * np.pi * y / 41)
+
+    y, x = np.indices((41, 29))
+    np.testing.assert_allclose(
+        moved(waves(x, y).round().astype(np.uint8), (-2.3, 0.6)), waves(x + 2.3, y - 0.6), atol=2
+    )
+
+
+def test_a_cover_is_not_moved_onto_itself():
+    cover = noise(5, 4, 4)
+    with pytest.raises(ValueError):
+        moved(cover, (1, 1), cover)
+
+
+def test_more_shifts_than_are_tried_at_once():
+    cover, shifts = noise(6, 200, 200), np.indices((35, 35)).reshape(2, -1).T - 17
+    wanted = [plain_cost(cover_at(cover, *(POINTS - shift).T)) for shift in shifts[::50]]
+    np.testing.assert_allclose(try_shifts(cover, POINTS, COSTS, shifts)[::50], wanted, atol=5e-3)
 
 
 def test_a_planted_shift_costs_least():
@@ -48,4 +77,4 @@ def test_wrong_shapes_are_refused(costs):
     with pytest.raises(ValueError):
         try_shifts(noise(0, 4, 4), POINTS, costs, POINTS)
     with pytest.raises(ValueError):
-        try_trails(noise(0, 4, 4), POINTS, costs, np.arange(3), 1)
+        try_trails(noise(0, 4, 4), POINTS, costs, np.arange(3), [1])

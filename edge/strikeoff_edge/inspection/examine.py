@@ -1,6 +1,5 @@
 """Asks of one screen whether it has moved, been dragged or stopped printing, by the likelihood of each."""
 
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -83,10 +82,12 @@ def examine(view: View, reference: Reference, screen: int) -> Verdict | None:
         if cost - floor < 0.08 * span:
             break
     lengths = np.round(np.array(TRAILS_MM) / job.mm_per_pixel)
-    for offset, strength in product({(0.0, 0.0), now.offset}, TRAIL_STRENGTHS):
-        trails = try_trails(cover, points - np.round(offset).astype(np.intc), costs, lengths, strength)
+    for offset in dict.fromkeys([(0.0, 0.0), now.offset]):
+        trails = try_trails(cover, points - np.round(offset).astype(np.intc), costs, lengths, TRAIL_STRENGTHS)
+        strength, length = divmod(int(trails.argmin()), len(lengths))
         # A smear has more freedom to fit a blurred edge than a clean print has, so it must win clearly.
-        options.append((1.15 * (float(trails.min()) - floor), Stencil(offset, int(lengths[trails.argmin()]), strength)))
+        smear = Stencil(offset, int(lengths[length]), TRAIL_STRENGTHS[strength])
+        options.append((1.15 * (float(trails.min()) - floor), smear))
     cost, stencil = min(options, key=lambda option: option[0])
     if present - cost < LEAST_GAIN or cost > (0.85 if stencil.trail else 0.7) * present or cost > 0.22 * span:
         return None

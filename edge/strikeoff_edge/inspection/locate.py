@@ -8,7 +8,7 @@ import numpy as np
 from strikeoff_edge.inspection.levels import raised
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_edge.mount import node_weights
-from strikeoff_kernels.match import CoarseMap, Lattice
+from strikeoff_kernels.match import CoarseMap, Lattice, cheapest
 from strikeoff_kernels.view import View
 
 CELL_MM = 1.6
@@ -35,10 +35,11 @@ class Locator:
         self._lay_lattice()
         # Places that match about equally well, as on stripes, are settled by nearness to the expected one.
         aside = np.abs(np.arange(-self._cells[0], self._cells[0] + 1))
-        self._far_across = np.minimum(aside * 0.01, 0.1) + aside * 1e-4
+        self._far_across = (np.minimum(aside * 0.01, 0.1) + aside * 1e-4).astype(np.float32)
         steps = np.arange(2 * self._cells[1]) % self._cells[1]
         far = np.minimum(steps, self._cells[1] - steps) * self.cell[1] / job.mount.shape[0]
         self._far_along = (np.minimum(far, 0.15) + 0.02 * far).astype(np.float32)
+        self._anywhere_along = np.zeros(self._cells[1], np.float32)
         self.redraw()
 
     def redraw(self) -> None:
@@ -64,13 +65,9 @@ class Locator:
         reach = min(reach, columns // 2 + 1)
         first = round(self.left / self.cell[0]) - reach
         costs = self._coarse.slide(self._lattice_cells, colours, (first, 0), (2 * reach + 1, rows))
-        along = costs.min(0).astype(np.float32)
-        least = float(along.min()) + 1
-        if expected_top is not None:
-            start = -round(expected_top / self.cell[1]) % rows
-            along += least * self._far_along[start : start + rows]
-        row = int(along.argmin())
-        column = int((costs[:, row] + least * self._far_across[columns - reach : columns + reach + 1]).argmin())
+        start = -round((expected_top or 0) / self.cell[1]) % rows
+        along = self._anywhere_along if expected_top is None else self._far_along[start : start + rows]
+        column, row = cheapest(costs, self._far_across[columns - reach : columns + reach + 1], along)
         best = int(costs[column, row])
         across = vertex(int(costs[max(column - 1, 0), row]), best, int(costs[min(column + 1, 2 * reach), row]))
         left = (first + column + across) * self.cell[0]

@@ -12,6 +12,7 @@ from strikeoff_edge.job import Job
 from strikeoff_kernels.envelope import Envelope
 from strikeoff_kernels.register import PROBE
 from strikeoff_kernels.render import SCATTER, changed_blocks, draw, mix
+from strikeoff_kernels.stencil import moved
 
 # Yarn frays an edge by the same length whatever the camera, so finer pixels need more of its contrast as slack.
 EDGE_SHARES = ((0.12, 0.2, 0.4), (0.32, 0.16, 0.05))
@@ -28,27 +29,15 @@ class Stencil:
     trail_strength: float = 0.0
     missing: bool = False
 
-    def applied(self, cover: np.ndarray) -> np.ndarray:
+    def applied(self, cover: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        out = moved(cover, self.offset, out)
         if self.missing:
-            return np.zeros_like(cover)
-        cover = moved(cover, self.offset)
-        if self.trail:
-            behind = np.concatenate([cover.take(range(-self.trail, 0), 0, mode="wrap"), cover])
+            out[:] = 0
+        elif self.trail:
+            behind = np.concatenate([out.take(range(-self.trail, 0), 0, mode="wrap"), out])
             trail = cv2.blur(behind, (1, self.trail + 1), anchor=(0, self.trail))[self.trail :]
-            cover = np.maximum(cover, cv2.convertScaleAbs(trail, alpha=self.trail_strength))
-        return cover
-
-
-def moved(cover: np.ndarray, offset: tuple[float, float]) -> np.ndarray:
-    """A seamless cover, shifted by (x, y)."""
-    if offset == (0, 0):
-        return cover
-    whole = np.floor(offset).astype(int)
-    # Cubic, because a blurred cover would print as a larger one.
-    reach = np.abs(np.arange(-2, 2) + (np.array(offset) - whole)[:, None])
-    taps = np.where(reach < 1, (1.3 * reach - 2.3) * reach**2 + 1, -0.7 * (reach - 1) * (reach - 2) ** 2)
-    wider = cv2.copyMakeBorder(np.roll(cover, whole[::-1], (0, 1)), 2, 1, 2, 1, cv2.BORDER_WRAP)
-    return np.ascontiguousarray(cv2.sepFilter2D(wider, -1, taps[0], taps[1], anchor=(2, 2))[2:-1, 2:-1])
+            np.maximum(out, cv2.convertScaleAbs(trail, alpha=self.trail_strength), out=out)
+        return out
 
 
 class Reference:
@@ -58,7 +47,7 @@ class Reference:
         self.job, self.weave, self.version = job, weave_of(job.grain), 0
         self.stencils = [Stencil()] * len(job.covers)
         self.log_transitions = np.log(job.classifier.transitions).astype(np.float32)
-        self.covers = job.covers.copy()
+        self.covers, self._spare_cover = job.covers.copy(), job.covers[0].copy()
         self.taught = np.empty((*job.covers.shape[1:], 3), np.uint8)
         self._draw(self.taught, job.model.dyes)
         self.expected = self.taught.copy()
@@ -79,7 +68,7 @@ class Reference:
         self._sample_ink = self._ink_filters()
 
     def set_stencil(self, screen: int, stencil: Stencil) -> None:
-        cover = stencil.applied(self.job.covers[screen])
+        cover = stencil.applied(self.job.covers[screen], self._spare_cover)
         blocks = changed_blocks(self.covers[screen], cover)
         index = profile_index(self._probe_sites, cover.shape)
         own = self._probe_sites[:, 2] == screen

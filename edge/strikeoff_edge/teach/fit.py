@@ -9,10 +9,10 @@ from scipy.optimize import least_squares
 
 from strikeoff_edge.inspection.examine import across_edges, covers_at, points_in_view
 from strikeoff_edge.inspection.levels import GAMMA, light_of, log_level, raised
-from strikeoff_edge.inspection.reference import moved
 from strikeoff_edge.mount import node_weights, stiffness
 from strikeoff_edge.teach.survey import Survey
 from strikeoff_kernels.render import SCATTER, PrintModel, mix
+from strikeoff_kernels.stencil import moved
 
 SPREAD_MM = 0.3
 POINTS_FOR_EACH_SCREEN = 500
