@@ -9,5 +9,9 @@ def appraise(
     pixels: np.ndarray,
     disc: np.ndarray,
     least_for_disc: int,
+    longest_small: float,
+    pixel_area: float,
+    chroma_leak: float,
+    bars: np.ndarray,
     out: np.ndarray,
-) -> None: ...
+) -> list[int]: ...

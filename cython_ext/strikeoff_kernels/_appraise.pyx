@@ -51,8 +51,17 @@ cdef inline void differ_at(View view, const uint8_t* expected, const float* gain
            wrap(floor_int(y + shift[1] + <float>0.5), view.period_y), seen, lightness, chroma)
 
 
+cdef inline bint reaches(const float* measures, const float* bars) noexcept nogil:
+    cdef int k
+    for k in range(5):
+        if measures[k] >= bars[k]:
+            return True
+    return False
+
+
 def appraise(View view, const uint8_t[:, :, ::1] expected, const int[:, ::1] blobs, const int[:, ::1] pixels,
-             const int[:, ::1] disc, int least_for_disc, float[:, ::1] out):
+             const int[:, ::1] disc, int least_for_disc, float longest_small, float pixel_area, float chroma_leak,
+             const float[::1] bars, float[:, ::1] out):
     cdef float gain[3]
     cdef float lightness = 0, chroma = 0, total, centre_x, centre_y
     cdef int blob, n, k, step, count, x, y
@@ -71,12 +80,17 @@ def appraise(View view, const uint8_t[:, :, ::1] expected, const int[:, ::1] blo
                 out[blob, 3] = max(out[blob, 3], lightness * lightness)
                 total, centre_x, centre_y = total + 1, centre_x + pixels[n, 0], centre_y + pixels[n, 1]
                 n += step
-            if count < least_for_disc:
-                continue
-            centre_x, centre_y, total = centre_x / total + <float>0.5, centre_y / total + <float>0.5, 0
-            for k in range(disc.shape[0]):
-                x = min(max(<int>centre_x + disc[k, 0], 0), view.columns - 1)
-                y = min(max(<int>centre_y + disc[k, 1], 0), view.rows - 1)
-                differ_at(view, &expected[0, 0, 0], gain, x, y, &lightness, &chroma)
-                total += lightness
-            out[blob, 4] = (total / disc.shape[0]) ** 2
+            out[blob, 2] -= chroma_leak * out[blob, 0]
+            for k in range(3):
+                out[blob, k] *= pixel_area
+            if max(blobs[blob, 2] - blobs[blob, 0], blobs[blob, 3] - blobs[blob, 1]) > longest_small:
+                out[blob, 3] = 0
+            if count >= least_for_disc:
+                centre_x, centre_y, total = centre_x / total + <float>0.5, centre_y / total + <float>0.5, 0
+                for k in range(disc.shape[0]):
+                    x = min(max(<int>centre_x + disc[k, 0], 0), view.columns - 1)
+                    y = min(max(<int>centre_y + disc[k, 1], 0), view.rows - 1)
+                    differ_at(view, &expected[0, 0, 0], gain, x, y, &lightness, &chroma)
+                    total += lightness
+                out[blob, 4] = (total / disc.shape[0]) ** 2
+    return [blob for blob in range(blobs.shape[0]) if reaches(&out[blob, 0], &bars[0])]

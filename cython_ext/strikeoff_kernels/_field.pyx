@@ -5,6 +5,7 @@ from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
 
 from ._view cimport BATCH, Cell, View, blend, cell_at
+from .ranks cimport upper_median
 from .simd cimport vectorised
 
 cdef enum:
@@ -287,6 +288,22 @@ def solve(View view, const float[:, :, ::1] prior, const double[:, ::1] stiffnes
             view.shifts[k] = base[k] + unknowns[k]
         free(system.cells)
         free(system.crossed)
+
+
+def follow_most(View view, double[:, ::1] errors, const float[:, ::1] tally, int least, double[::1] scratch):
+    cdef int axis, screen, node, count
+    cdef double shared
+    for axis in range(2):
+        count = 0
+        for screen in range(errors.shape[0]):
+            if tally[screen, 0] >= least:
+                scratch[count] = errors[screen, axis]
+                count += 1
+        shared = upper_median(&scratch[0], count) if count else 0
+        for screen in range(errors.shape[0]):
+            errors[screen, axis] -= shared
+        for node in range(view.nodes_x * view.nodes_y):
+            view.shifts[2 * node + axis] -= shared
 
 
 def count_met(View view, const float[:, :, ::1] prior, const float[:, ::1] equations, int count, float within):

@@ -1,7 +1,10 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 """The per-screen accumulators: reads sample points inside each colour, and sums how they differ."""
 
+from libc.stdint cimport uint8_t
+
 from ._view cimport BATCH, View, fetch_colour, is_open, read_colour, visits_to_frame
+from .ranks cimport median
 from .simd cimport vectorised
 
 cdef enum:
@@ -81,3 +84,17 @@ def accumulate(const float[:, ::1] samples, const int[:, ::1] visits, float[:, :
             total[0] += 1
             total[4] += reading.ink
             total[5] += reading.ink * reading.ink
+
+
+def lamp_error(const float[:, ::1] sums, const uint8_t[::1] trusted, int least, double[::1] scratch, float[::1] error):
+    cdef int bare = sums.shape[0] - 1, owner, channel, count
+    for channel in range(3):
+        count = 0
+        for owner in range(bare + 1):
+            if trusted[owner] and sums[owner, 0] >= least:
+                scratch[count] = sums[owner, 1 + channel] / sums[owner, 0]
+                count += 1
+        if count == 2 and sums[bare, 0] >= least:
+            error[channel] = scratch[1]  # of two colours, the bare cloth is the one that no paste can change
+        else:
+            error[channel] = median(&scratch[0], count) if count else 0

@@ -19,3 +19,6 @@ def scan(
 def group(
     flagged: np.ndarray, hot: np.ndarray, tile_width: int, least_mass: int, pixels: np.ndarray, marks: np.ndarray
 ) -> tuple[int, bool]: ...
+def step_profile(
+    profile: np.ndarray, rows_in_step: int, middle: float, height: float, per_span: float, out: np.ndarray
+) -> None: ...

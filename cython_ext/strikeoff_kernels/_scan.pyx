@@ -216,3 +216,13 @@ def group(uint8_t[:, ::1] flagged, uint8_t[:, ::1] hot, int tile_width, int leas
                 if marks[count, 4] >= least_mass:
                     count, used = count + 1, end
     return count, overflow
+
+
+def step_profile(const int[:, ::1] profile, int rows_in_step, float middle, float height, float per_span, float[:, ::1] out):
+    cdef float position, span
+    cdef int step, row
+    for step in range(out.shape[1]):
+        position = span = 0
+        for row in range(step * rows_in_step, (step + 1) * rows_in_step):
+            position, span = position + profile[row, 0], span + profile[row, 1]
+        out[0, step], out[1, step] = (position - middle * span) * height / (span + <float>1), min(span * per_span, <float>1)

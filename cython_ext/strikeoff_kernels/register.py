@@ -12,6 +12,8 @@ SCREEN_TERMS = 4  # across, along, diagonal, spread
 MOST_VISITS = 8192
 # A fine fit that finds every screen this near its place needs no second solution.
 SETTLED_PIXELS = 0.25
+# The field follows the middle one of the screens with this many probes in view, and not their mean.
+LEAST_PROBES = 10
 
 _PROFILE = (np.float32, (PROBE_LENGTH, 3))
 PROBE = np.dtype(
@@ -39,7 +41,7 @@ class Search(NamedTuple):
 class Register(NamedTuple):
     """One frame's measurement in pixels. The next frame overwrites the arrays."""
 
-    errors: np.ndarray  # (screens, SCREEN_TERMS), up to a displacement that all screens share
+    errors: np.ndarray  # (screens, SCREEN_TERMS)
     information: np.ndarray  # one over each error's variance, were the other screens known
     tally: np.ndarray  # (screens, 2): probes read, and probes whose profile is not the exemplar's
 
@@ -89,6 +91,7 @@ class Registrar:
         self._register.tally.fill(0)
         made = _probes.measure(view, prior, self._probes, self.visits, count, self._equations, self._register.tally)
         self._solve(view, prior, self._screens, made, slacks)
+        _field.follow_most(view, self._register.errors, self._register.tally, LEAST_PROBES, self._matrix)
         return self._register
 
     def _visit(self, view: View, prior: np.ndarray) -> int:

@@ -8,16 +8,19 @@ from strikeoff_kernels._view import View
 MOST_VISITS = 8192
 # Columns of a reading. The error is the log of the seen level over the exemplar's, pedestal included.
 ERROR, INK, X, Y, OWNER, VISIT = slice(0, 3), 3, 4, 5, 6, 7
+# Columns of an owner's sums.
+COUNT, INK_SUM = 0, 4
 
 
 class Sampler:
     """Each sample has an owner: one of the screens, or the bare cloth after them."""
 
     def __init__(self, owners: int) -> None:
-        self.visits = np.zeros((MOST_VISITS, 3), np.intc)
+        self.visits, self.visit_count = np.zeros((MOST_VISITS, 3), np.intc), 0
         self._readings = np.zeros((MOST_VISITS, 8), np.float32)
         self.readings = self._readings[:0]
         self._sums = np.zeros((owners, 6), np.float32)
+        self._scratch, self._lamp_error = np.empty(owners), np.empty(3, np.float32)
 
     def use(self, sites: np.ndarray, levels: np.ndarray, ink: np.ndarray, owners: np.ndarray) -> None:
         """Sets int32 exemplar `sites` (x, y) sorted by y, their levels plus pedestal, ink filters and owners."""
@@ -30,11 +33,21 @@ class Sampler:
     def read(self, view: View) -> np.ndarray:
         """Reads the samples in view. Returns, for each owner, their count and their summed error."""
         self._sums.fill(0)
-        count = view.visit(self._sites, 1, self.visits)
+        count = self.visit_count = view.visit(self._sites, 1, self.visits)
         self.readings = self._readings[
             : _samples.read(view, self._samples, self.visits, count, self._readings, self._sums)
         ]
         return self._sums[:, :4]
+
+    def lamp_error(self, trusted: np.ndarray, least: int) -> np.ndarray:
+        """The median error, after `read`, of the owners that are `trusted` (uint8) and have `least` samples.
+
+        So no single off-shade colour is taken for the lamp.
+        """
+        if len(trusted) != len(self._sums):
+            raise ValueError("expected a byte for each owner")
+        _samples.lamp_error(self._sums, trusted, least, self._scratch, self._lamp_error)
+        return self._lamp_error
 
     def accumulate(self, lamp: np.ndarray) -> np.ndarray:
         """Takes the lamp's float32 error off the readings. For each owner: count, error, ink and ink squared."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from strikeoff_kernels import _appraise, _scan
+from strikeoff_kernels import _scan
 from strikeoff_kernels._view import View
 from strikeoff_kernels.envelope import HEADROOM, TILE, Envelope
 
@@ -85,14 +85,11 @@ class Scanner:
         return Scan(self._blobs[:count], self._pixels, overflow, first_row, self._profiles[0])
 
 
-def appraise(view: View, expected: np.ndarray, scan: Scan, disc: np.ndarray, least_for_disc: int) -> np.ndarray:
-    """Five measures of each blob, all in squared log levels against `expected`.
+def step_profile(scan: Scan, rows_in_step: int, middle: float, height: float, per_span: float) -> np.ndarray:
+    """Two float32 rows, a value for each step of the profile: its level, and its share of a whole step's flat pixels.
 
-    They are its sums darker, lighter and in chroma; its peak in lightness; and, if it has `least_for_disc` pixels, its
-    mean lightness over the int32 offsets of `disc` from its centre.
+    The level counts from `middle` of the way up the envelope, which is `height` high.
     """
-    if expected.shape != (view.period_y, view.period_x, 3) or disc.shape[1] != 2 or not len(disc):
-        raise ValueError("the view belongs to another exemplar, or the disc is empty")
-    measures = np.zeros((len(scan.blobs), 5), np.float32)
-    _appraise.appraise(view, expected, scan.blobs, scan.pixels, disc, least_for_disc, measures)
-    return measures
+    steps = np.empty((2, len(scan.profile) // max(rows_in_step, 1)), np.float32)
+    _scan.step_profile(scan.profile, rows_in_step, middle, height, per_span, steps)
+    return steps

@@ -88,6 +88,12 @@ def stiffness(nodes: tuple[int, ...], value: float, slope: float, bend: float) -
     return rows.T @ rows
 
 
+def broad_terms(mount_shape: tuple[int, int], pixel_mm: float) -> np.ndarray:
+    """Columns, at right angles to one another, that span the quadratic surfaces over a field's nodes."""
+    x, y = (node_places(mount_shape, pixel_mm).reshape(-1, 2) / mount_shape[1]).T
+    return np.linalg.qr(np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y]))[0]
+
+
 def skew_and_bow(mount_shape: tuple[int, int], pixel_mm: float) -> np.ndarray:
     """The matrix that takes a flattened field to the weft's slope, and its bow as a share of the width."""
     x, y = (node_places(mount_shape, pixel_mm).reshape(-1, 2) / mount_shape[1]).T

@@ -48,6 +48,13 @@ def test_each_owner_sums_the_log_errors_of_its_samples_in_view(layout):
     np.testing.assert_allclose(readings[order, INK], ink, atol=1e-5)
 
 
+@pytest.mark.parametrize(("trusted", "wanted"), [((1, 1, 1, 1), 0.1), ((1, 0, 1, 0), 0.25), ((0, 0, 0, 1), 0)])
+def test_the_lamp_is_the_middle_error_of_the_trusted_owners(trusted, wanted):
+    sampler = sampler_of(levels=LEVELS / np.exp([0, 0.1, 0.5])[OWNERS, None])
+    sampler.read(view_of(cut(EXEMPLAR, CORNER, SHAPE), PERIOD, CORNER))
+    np.testing.assert_allclose(sampler.lamp_error(np.uint8(trusted), 8), wanted, atol=1e-3)
+
+
 def test_sound_cloth_has_no_error():
     sums = sampler_of().read(view_of(cut(EXEMPLAR, CORNER, SHAPE), PERIOD, CORNER))
     assert sums[:3, 0].min() > 50

@@ -3,9 +3,10 @@ import pytest
 
 from kernels.scenes import cut, in_every_layout, noise, patches, view_of
 from strikeoff_kernels import scan as scanning
+from strikeoff_kernels.appraise import Gauge, appraise
 from strikeoff_kernels.envelope import HEADROOM, Envelope
 from strikeoff_kernels.palette import TABLE_SHAPE
-from strikeoff_kernels.scan import MOST_BLOBS, Scanner, appraise
+from strikeoff_kernels.scan import MOST_BLOBS, Scanner, step_profile
 from strikeoff_kernels.view import LEVEL_PEDESTAL, aligned_view
 
 GREY = 120
@@ -14,6 +15,10 @@ DISC = np.intc([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
 
 def envelope_of(exemplar):
     return Envelope(exemplar, np.zeros(TABLE_SHAPE, np.uint8), np.full((256, 3), 8.0), 0.1, True)
+
+
+def measures_of(view, exemplar, scan, least_for_disc=1, disc=DISC):
+    return appraise(view, exemplar, scan, Gauge(disc, least_for_disc, 99, 1, 0), np.zeros(5, np.float32))[0]
 
 
 def grey(rows, columns):
@@ -155,8 +160,22 @@ def test_a_blob_is_appraised_in_log_lightness_and_chroma(layout, colour, side):
     error = np.log(gain * np.add(colour, LEVEL_PEDESTAL) / (GREY + LEVEL_PEDESTAL))
     square, chroma, paler = error.mean() ** 2, 3 * error.var(), error.mean() > 0
     wanted = [side**2 * square * (not paler), side**2 * square * paler, side**2 * chroma, square, square]
-    np.testing.assert_allclose(appraise(view, exemplar, scan, DISC, 9), [wanted], rtol=0.02, atol=1e-3)
-    assert appraise(view, exemplar, scan, DISC, side**2 + 1)[0, 4] == 0
+    np.testing.assert_allclose(measures_of(view, exemplar, scan, 9), [wanted], rtol=0.02, atol=1e-3)
+    assert measures_of(view, exemplar, scan, side**2 + 1)[0, 4] == 0
+
+
+def test_only_blobs_that_reach_a_bar_are_listed_and_a_long_one_has_no_peak():
+    frame = grey(40, 40)
+    frame[3:5, 3:5] = frame[20:22, 10:30] = 40
+    view, scan, never = aligned_view(frame), scan_grey(frame), 1e9
+    gauge = Gauge(DISC, 1000, 5, 0.25, 0)
+    assert appraise(view, grey(40, 40), scan, gauge, np.float32([5, never, never, never, never]))[1] == [1]
+    assert appraise(view, grey(40, 40), scan, gauge, np.float32([never, never, never, 0.1, never]))[1] == [0]
+
+
+def test_the_profile_in_steps_gives_a_level_and_a_weight():
+    scan = scan_grey(grey(8, 8))._replace(profile=np.intc([(300, 999), (700, 1000), (900, 999), (0, 0), (5, 5)]))
+    np.testing.assert_allclose(step_profile(scan, 2, 0.5, 0.2, 1 / 1500), [(0, 0.08), (1, 2 / 3)], atol=1e-3)
 
 
 def test_an_edge_one_pixel_out_is_appraised_as_no_error():
@@ -166,7 +185,7 @@ def test_an_edge_one_pixel_out_is_appraised_as_no_error():
     frame[:, 9] = 30
     scan = scan_grey(frame)
     assert len(scan.blobs) == 1
-    np.testing.assert_allclose(appraise(aligned_view(frame), exemplar, scan, DISC, 1000), 0, atol=1e-6)
+    np.testing.assert_allclose(measures_of(aligned_view(frame), exemplar, scan, 1000), 0, atol=1e-6)
 
 
 def test_wrong_shapes_are_refused():
@@ -176,8 +195,8 @@ def test_wrong_shapes_are_refused():
         lambda: Scanner((10, 12), threads=0),
         lambda: Scanner((10, 13)).scan(view, envelope, 1),
         lambda: Scanner((10, 12)).scan(view, envelope_of(grey(12, 10)), 1),
-        lambda: appraise(view, grey(12, 10), scan, DISC, 1),
-        lambda: appraise(view, grey(10, 12), scan, DISC[:0], 1),
+        lambda: measures_of(view, grey(12, 10), scan, 1),
+        lambda: measures_of(view, grey(10, 12), scan, disc=DISC[:0]),
     ):
         with pytest.raises(ValueError):
             call()

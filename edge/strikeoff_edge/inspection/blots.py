@@ -7,7 +7,8 @@ import numpy as np
 
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_edge.inspection.seams import find_band
-from strikeoff_edge.inspection.specks import Appraiser
+from strikeoff_edge.inspection.specks import speck_gauge
+from strikeoff_kernels.appraise import appraise
 from strikeoff_kernels.envelope import HEADROOM
 from strikeoff_kernels.scan import Scan, Scanner
 from strikeoff_kernels.view import View
@@ -32,20 +33,21 @@ class BlotFinder:
         job, self._reference = reference.job, reference
         self._least_mass = max(round(HEADROOM * 2.5 * float(np.median(job.grain.sigma[: len(job.grain.palette)]))), 8)
         self._scanner = Scanner(job.mount.shape, self._least_mass // 2, threads)
-        self.appraiser = Appraiser(job.mm_per_pixel)
-        self._piece_bars = job.norms.specks[0] * _PIECE_SHARES
+        self._gauge = speck_gauge(job.mm_per_pixel)
+        self._piece_bars = (job.norms.specks[0] * _PIECE_SHARES).astype(np.float32)
 
     def scan(self, view: View) -> Scan:
         return self._scanner.scan(view, self._reference.envelope, self._least_mass)
 
+    def appraise(self, view: View, scan: Scan) -> tuple[np.ndarray, list[int]]:
+        """The measures of each blob, and those blobs that could be a piece of a mark."""
+        return appraise(view, self._reference.expected, scan, self._gauge, self._piece_bars)
+
     def blots(self, view: View, scan: Scan) -> list[Blot]:
-        if not len(scan.blobs):
+        measures, standing_out = self.appraise(view, scan)
+        if not standing_out:
             return []
-        job, measures = self._reference.job, self.appraiser.measures(view, self._reference.expected, scan)
-        standing_out = measures >= self._piece_bars
-        if not standing_out.any():
-            return []
-        kept, flagged = np.flatnonzero(standing_out.any(1)), scan.pixels[: scan.blobs[-1, 6]]
+        job, kept, flagged = self._reference.job, np.array(standing_out), scan.pixels[: scan.blobs[-1, 6]]
         sides = scan.blobs[kept, 2:4] - scan.blobs[kept, :2]
         band = find_band(view, flagged, job.mm_per_pixel) if sides[:, 0].sum() > view.columns / 8 else None
         if band is not None:

@@ -1,6 +1,5 @@
 """Puts the screens' measurements in the form that the diagnosis takes."""
 
-from math import sqrt
 from typing import Any
 
 from strikeoff_edge.inspection.screens import ScreenWatch
@@ -26,18 +25,14 @@ def job_facts(job: Job) -> dict[str, Any]:
 def screen_readings(watch: ScreenWatch, delta_e: float) -> list[dict[str, Any]]:
     """A key is absent when the frame says nothing of it. Colours well within `delta_e` are not worked out."""
     readings = []
-    for screen, (stencil, ink) in enumerate(zip(watch.reference.stencils, watch.inks, strict=True)):
+    for screen, stencil, measured in zip(watch.screens, watch.reference.stencils, watch.offsets.measured, strict=True):
         reading: dict[str, Any] = {}
-        if watch.offsets.measured[screen]:
-            across, along, diagonal = watch.offsets.values[screen]
-            reading["offset_um"] = [round(1000 * across), round(1000 * along), round(1000 * diagonal)]
-            reading["doubt_um"] = max(
-                round(3000 * sqrt(max(variance for variance in watch.offsets.variances[screen][:2] if variance < 1)))
-                - USUAL_DOUBT_UM,
-                0,
-            )
-            reading["diagonal_doubt_um"] = round(2500 * sqrt(watch.offsets.variances[screen][2]))
-            reading["moved"] = screen in watch.moved
+        ink = screen.ink
+        if measured:
+            reading["offset_um"], sigma_um, diagonal_sigma_um = watch.offsets.reading_um(screen.index)
+            reading["doubt_um"] = max(int(3 * sigma_um) - USUAL_DOUBT_UM, 0)
+            reading["diagonal_doubt_um"] = int(2.5 * diagonal_sigma_um)
+            reading["moved"] = screen.index in watch.moved
         if ink.measured:
             reading["inked"] = True
             if ink.texture:
@@ -45,7 +40,7 @@ def screen_readings(watch: ScreenWatch, delta_e: float) -> list[dict[str, Any]]:
             elif ink.rough_difference > 0.6 * delta_e:
                 reading["delta_e"], reading["shade"] = ink.difference()
                 reading["delta_e_76"] = ink.rough_difference
-        if watch.seen[screen] and (stencil.missing or stencil.trail):
+        if (stencil.missing or stencil.trail) and screen.seen:
             reading["state"] = "missing" if stencil.missing else "smear"
         readings.append(reading)
     return readings

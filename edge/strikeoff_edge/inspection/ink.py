@@ -22,9 +22,11 @@ class Ink:
 
     def __init__(self, screen: int, level: np.ndarray, sigma: float, weave: float, pixel_mm: float) -> None:
         self.screen, self._level, self._sigma, self._weave = screen, level, sigma, weave
+        self._uneven_from = 1.7 * sigma**2 + 0.05**2
         self._strip_pixels = (3.5 / pixel_mm, 5 / pixel_mm)
         self._standard = to_lab(level - LEVEL_PEDESTAL)
-        self._to_lab = ((to_lab(level * np.exp(0.01 * np.eye(3)) - LEVEL_PEDESTAL) - self._standard).T / 0.01).tolist()
+        slopes = (to_lab(level * np.exp(0.01 * np.eye(3)) - LEVEL_PEDESTAL) - self._standard) / 0.01
+        self._to_lab = slopes.T.ravel().tolist()
         self._recent: deque[np.ndarray] = deque(maxlen=4)
         self.error = (0.0, 0.0, 0.0)
         # The CIE 1976 difference from the taught colour, to first order, less what chance could give.
@@ -35,12 +37,12 @@ class Ink:
 
     def update(self, sums: list[float], readings: np.ndarray) -> None:
         """`sums` is this screen's row from the sampler, and `readings` all of the frame's."""
-        count = sums[0]
+        count, red, green, blue, ink, ink_squares = sums
         self.measured = count >= LEAST_SAMPLES
         if not self.measured:
             return
-        error = [sums[1] / count, sums[2] / count, sums[3] / count]
-        if sums[5] / count - (sums[4] / count) ** 2 > 1.7 * self._sigma**2 + 0.05**2:
+        error = [red / count, green / count, blue / count]
+        if ink_squares / count - (ink / count) ** 2 > self._uneven_from:
             own = readings[readings[:, OWNER] == self.screen]
             self._recent.append(own)
             self.texture = self._judge_texture()
@@ -58,10 +60,11 @@ class Ink:
         jump = 4 * sqrt((self._weave**2 + 1e-4) * (1 / count + 1 / (remembered or 1))) + 0.004
         if not (-jump < by_red < jump and -jump < by_green < jump and -jump < by_blue < jump):
             remembered = 0
-        self._remembered = remembered = count + min(remembered, max(REMEMBERED_SAMPLES - count, 0))
+        self._remembered = remembered = max(min(count + remembered, REMEMBERED_SAMPLES), count)
         share = count / remembered
         self.error = red, green, blue = red + share * by_red, green + share * by_green, blue + share * by_blue
-        size = hypot(*[a * red + b * green + c * blue for a, b, c in self._to_lab])
+        a, b, c, d, e, f, g, h, i = self._to_lab
+        size = hypot(a * red + b * green + c * blue, d * red + e * green + f * blue, g * red + h * green + i * blue)
         self.rough_difference = size - 100 * self._weave / sqrt(remembered)
 
     def forget(self) -> None:

@@ -10,18 +10,15 @@ from strikeoff_edge.bands.web import WebBands
 from strikeoff_edge.inspection.blots import BlotFinder
 from strikeoff_edge.inspection.coverage import Coverage
 from strikeoff_edge.inspection.evidence import job_facts, screen_readings
-from strikeoff_edge.inspection.lock import Lock
+from strikeoff_edge.inspection.follow import Follower
 from strikeoff_edge.inspection.marks import common_causes, describe_marks
 from strikeoff_edge.inspection.newcomer import find_newcomer
-from strikeoff_edge.inspection.reference import Reference, Stencil
-from strikeoff_edge.inspection.register import Tracker
+from strikeoff_edge.inspection.reference import Stencil
 from strikeoff_edge.inspection.report import Report, screen_status
 from strikeoff_edge.inspection.residual import Residual
-from strikeoff_edge.inspection.screens import ScreenWatch
 from strikeoff_edge.inspection.travel import Odometer
 from strikeoff_edge.inspection.witness import witness
 from strikeoff_edge.job import Job
-from strikeoff_edge.mount import skew_and_bow
 from strikeoff_edge.settings import Settings
 from strikeoff_firmware.diagnosis.diagnose import Diagnosis
 from strikeoff_kernels.scan import Scan
@@ -48,11 +45,8 @@ class Inspector:
         most_listed: int = 10_000,
     ) -> None:
         self.settings, self._on_evidence, self._threads = settings or job.settings, on_evidence, threads
+        self._rows, self._odometer = job.mount.shape[0], Odometer(job)
         self._take_job(job)
-        self._rows = job.mount.shape[0]
-        self._odometer = Odometer(job.period[1], self._rows, job.mount.advance, job.mm_per_pixel, job.shows_travel)
-        self._shape_terms = skew_and_bow(job.mount.shape, job.mm_per_pixel)
-        self._usual_shape = self._shape_terms @ job.mount.field.ravel()
         self._bands = WebBands(job.circumference_mm, job.period[1] * job.pixel_mm[1])
         self._diagnosis = Diagnosis(job_facts(job), asdict(self.settings), self._witness)
         self._coverage, self._report = Coverage(), Report(most_listed)
@@ -83,7 +77,7 @@ class Inspector:
     def skip(self, reason: str = "dropped") -> list[Event]:
         """Stands for a frame that was lost."""
         self._odometer.lose_frame()
-        self._lock.release()
+        self._follower.lock.release()
         return self._report.note(self._miss(reason))
 
     def status(self) -> Event:
@@ -115,11 +109,13 @@ class Inspector:
         return {"frames": self._frames, **lengths, "interval_mm": self._bands.interval_mm, **self._report.lists()}
 
     def _take_job(self, job: Job) -> None:
-        self.job, self._reference = job, Reference(job)
-        self._tracker = Tracker(self._reference)
+        self.job, self._follower = job, Follower(job, self._odometer)
+        self._reference, self._tracker, self._watch = (
+            self._follower.reference,
+            self._follower.tracker,
+            self._follower.watch,
+        )
         self._tracker.mask(self.settings.masks_mm)
-        self._watch = ScreenWatch(self._tracker)
-        self._lock = Lock(self._tracker, self._watch)
         self._finder, self._residual = BlotFinder(self._reference, self._threads), Residual(self._reference)
 
     def _welcome_newcomers(self, view: View) -> None:
@@ -153,30 +149,14 @@ class Inspector:
         return events
 
     def _follow(self, view: View, time_s: float | None) -> list[Event]:
-        """Finds the frame on the web, and inspects it unless it shows too little that is new."""
-        tracker, odometer = self._tracker, self._odometer
-        place = self._lock.locate(view, odometer.expected_row)
-        top, cell = odometer.nearest(place.top), tracker.locator.cell[1]
-        plain = odometer.is_plain(top, cell)
-        if plain and self._lock.still_holds(place) and self._is_old(top, cell):
-            odometer.found(top, place.top)
-            return []
-        found = self._lock.fit(view, place, odometer.expected_row)
-        if isinstance(found, str):
-            return self._miss(found)
-        self._watch.read(view)
-        left, row = tracker.mean_shift()
-        plain = plain if found is place else odometer.is_plain(odometer.nearest(row), cell)
-        top = odometer.nearest(row) if plain else odometer.by_weave(row, tracker.sampler)
-        old = self._is_old(top, cell)
-        odometer.found(top, row)
-        if old:
-            return []
-        self._watch.follow(view, left, row)
-        tracker.settle()
-        return self._inspect(view, (self.job.mount.left, row - top), time_s)
+        origin_row = self._follower.follow(view, self._is_old)
+        if isinstance(origin_row, str):
+            return self._miss(origin_row)
+        return [] if origin_row is None else self._inspect(view, (self.job.mount.left, origin_row), time_s)
 
-    def _is_old(self, top: float, cell: float) -> bool:
+    def _is_old(self, top: float) -> bool:
+        """Whether a frame at this distance shows too little that is new."""
+        cell = self._tracker.locator.cell[1]
         stopped = self._inspected_top is not None and abs(top - self._odometer.found_top) < cell / 2
         new = self._rows if self._inspected_top is None else top - self._inspected_top
         old = new < (cell if stopped else LEAST_NEW_SHARE * self._rows)
@@ -186,9 +166,7 @@ class Inspector:
 
     def _inspect(self, view: View, origin: tuple[float, float], time_s: float | None) -> list[Event]:
         """`origin` is the exemplar point at no distance along, and at the view's usual left edge."""
-        odometer, sure = self._odometer, self._odometer.sure
-        self._inspected_top = odometer.top
-        odometer.remember_weave(origin[1], self._tracker.sampler)
+        self._inspected_top = self._odometer.top
         if self.settings.mode == "setup":
             self._welcome_newcomers(view)
             events = self._miss("setup")
@@ -197,11 +175,11 @@ class Inspector:
         self._state, resumed, self._interrupted = "inspecting", self._interrupted, False
         from_mm, to_mm = self._span_mm()
         scan = self._finder.scan(view)
-        skew, bow = (self._shape_terms @ view.field.ravel() - self._usual_shape).tolist()
+        skew, bow = self._tracker.skew_and_bow()
         evidence: Event = {
             "from_um": round(1000 * from_mm),
             "to_um": round(1000 * to_mm),
-            "sure": sure,
+            "sure": self._odometer.was_sure,
             "resumed": resumed,
             "screens": screen_readings(self._watch, self.settings.delta_e),
             "restless": sorted(self._watch.restless),

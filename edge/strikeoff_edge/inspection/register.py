@@ -1,13 +1,12 @@
 """Lays a located frame on the exemplar: a smooth field from the print's edges, then the lamp."""
 
-from statistics import median
-
 import numpy as np
 
 from strikeoff_edge.inspection.locate import Locator
 from strikeoff_edge.inspection.reference import Reference
-from strikeoff_edge.mount import node_places, stiffness
-from strikeoff_kernels.register import Register, Registrar, Search
+from strikeoff_edge.mount import broad_terms, skew_and_bow, stiffness
+from strikeoff_kernels.drape import Drape
+from strikeoff_kernels.register import SEARCH_REACH, Register, Registrar, Search
 from strikeoff_kernels.samples import ERROR, Sampler
 from strikeoff_kernels.view import View
 
@@ -20,7 +19,7 @@ SCREEN_MM = (0.6, 0.6, 0.4, 0.1)
 SELVEDGE_MARGIN_MM, UNSEEN_WANDER_MM = 3, 12
 LEAST_SAMPLES = 8
 MOST_HOPS, HOP_BELOW_SHARE, MOST_SAMPLE_COST = 5, 0.95, 0.3**2
-_FINE_SLACKS = np.array([1.0, 0.3])
+_SEARCH_SLACKS, _FINE_SLACKS = np.array([16.0, 1.0]), np.array([1.0, 0.3])
 
 
 class Tracker:
@@ -29,22 +28,21 @@ class Tracker:
     def __init__(self, reference: Reference) -> None:
         job = reference.job
         self.reference, self.mount, self.period = reference, job.mount, job.period
-        self.field, self.gain = job.mount.field.copy(), job.mount.flat.copy()
-        self.lamp = np.ones(3, np.float32)
-        self._usual_shape, self._prior = job.mount.field.copy(), job.mount.field.copy()
+        shape, pixel_mm = job.mount.shape, job.mm_per_pixel
+        self._drape = Drape(job.mount.field, broad_terms(shape, pixel_mm), skew_and_bow(shape, pixel_mm))
+        self.field, self._prior, self._taught_shape = self._drape.field, self._drape.prior, self._drape.gauge()
+        self.gain, self.lamp = job.mount.flat.copy(), np.ones(3, np.float32)
         self._unmasked = np.ones(job.mount.shape[1], np.uint8)
         self._watched = self._unmasked.copy()
-        nodes, pixel_mm = self.field.shape[:2], job.mm_per_pixel
+        nodes = self.field.shape[:2]
         self._step = max(round(SEARCH_STEP_MM / pixel_mm), 1)
-        self._node_share = np.full(nodes[0] * nodes[1], 1 / (nodes[0] * nodes[1]), np.float32)
+        self._search_probes = SEARCH_PROBES_FOR_EACH_NODE * nodes[0] * nodes[1]
         smoothness = np.kron(stiffness(nodes, *np.divide(FIELD_MM, pixel_mm)), np.eye(2))
         self._registrar = Registrar(smoothness, nodes, len(job.covers), (pixel_mm / np.array(SCREEN_MM)) ** 2)
         self.sampler = Sampler(len(job.covers) + 1)
         self._shows_wander = job.shows_wander
         self.locator, self._version = Locator(reference), -1
-        x, y = (node_places(job.mount.shape, pixel_mm).reshape(-1, 2) / job.mount.shape[1]).T
-        terms = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y])
-        self._broad_part = (terms @ np.linalg.pinv(terms)).astype(np.float32)
+        self._refresh()
 
     def mask(self, masks_mm: tuple[tuple[float, float], ...]) -> None:
         across_mm = (np.arange(len(self._unmasked)) + 0.5) * self.reference.job.pixel_mm[0]
@@ -60,8 +58,7 @@ class Tracker:
 
     def start_at(self, left: float, top: float) -> None:
         """Gives the field its usual shape, at this place."""
-        np.add(self._usual_shape, np.array((left, top), np.float32), out=self._prior)
-        self.field[:] = self._prior
+        self._drape.start_at(left, top)
         self._watch_printed(left)
 
     def fit_roughly(self, view: View, left: float, top: float) -> Search:
@@ -73,17 +70,18 @@ class Tracker:
             first_prior = self._prior.copy()
             for step in (3, 2, 1):
                 self._search(view, step * self._step)
-                self._adopt_shape()
+                self._drape.adopt()
             wider = self._search(view, self._step)
             if wider.met > search.met:
                 search = wider
             else:
                 self.field[:], self._prior[:] = first_try, first_prior
-        self._adopt_shape()
+        furthest = self._drape.adopt()  # skew and bow can be large; only ripple is held to be small
         if len(self.reference.job.sites.aliases) and self._leave_alias(view):
             search = self._search(view, self._step)
-        if self._step > 1:  # the corners may have lain beyond the first search, and fine pixels need a fine one
-            self._search(view, self._step)
+        if self._step > 1:
+            if furthest > SEARCH_REACH * self._step / 2:  # the corners may have lain beyond the first search
+                self._search(view, self._step)
             self._search(view, 1)
         return search
 
@@ -109,41 +107,29 @@ class Tracker:
         self.field[:] = start
         return hops > 0
 
-    def _adopt_shape(self) -> None:
-        """Skew and bow can be large, so they go into the prior; only ripple is held to be small."""
-        self._prior += (self._broad_part @ (self.field - self._prior).reshape(-1, 2)).reshape(self._prior.shape)
-
     def fit_finely(self, view: View) -> Register:
         self._refresh()
         return self._registrar.measure(view, self._prior, _FINE_SLACKS)
 
     def mean_shift(self) -> tuple[float, float]:
         """The frame's left and top on the exemplar, as the field has them."""
-        left, top = (self._node_share @ self.field.reshape(-1, 2)).tolist()
-        return left, top
+        return self._drape.mean()
+
+    def skew_and_bow(self) -> tuple[float, float]:
+        """Of the weft, as shares of the view's width, and beyond what was taught."""
+        skew, bow = self._drape.gauge()
+        return skew - self._taught_shape[0], bow - self._taught_shape[1]
 
     def settle(self) -> None:
         """Takes the fitted field as the start for the next frame."""
-        mean = self._node_share @ self.field.reshape(-1, 2)
-        self._usual_shape += 0.4 * (self.field - mean - self._usual_shape)
-        self.locator.left = float(mean[0])
+        self.locator.left = self._drape.settle()
         self._watch_printed(self.locator.left)  # the coarse place may have been some pixels out
 
-    def read_samples(self, view: View, trusted: list[bool]) -> list[list[float]]:
-        """Sets the lamp by the median over the trusted colours, so that no single off-shade one is taken for it.
-
-        Returns, for each owner, what `Sampler.accumulate` does.
-        """
+    def read_samples(self, view: View, trusted: np.ndarray) -> list[list[float]]:
+        """Sets the lamp by the `trusted` owners' colours. Returns, for each owner, what `Sampler.accumulate` does."""
         self._refresh()
-        sums = self.sampler.read(view).tolist()
-        means = [
-            [total / row[0] for total in row[1:]]
-            for row, use in zip(sums, trusted, strict=True)
-            if use and row[0] >= LEAST_SAMPLES
-        ]
-        if len(means) == 2 and sums[-1][0] >= LEAST_SAMPLES:
-            means = means[1:]  # of two colours, the bare cloth is the one that no paste can change
-        error = np.array([median(channel) for channel in zip(*means, strict=True)] if means else (0, 0, 0), np.float32)
+        self.sampler.read(view)
+        error = self.sampler.lamp_error(trusted, LEAST_SAMPLES)
         self.set_lamp(self.lamp * np.exp(-error))
         totals: list[list[float]] = self.sampler.accumulate(error).tolist()
         return totals
@@ -154,13 +140,7 @@ class Tracker:
 
     def _search(self, view: View, step: int) -> Search:
         self._refresh()
-        return self._registrar.search(
-            view,
-            self._prior,
-            step,
-            SEARCH_PROBES_FOR_EACH_NODE * len(self._node_share),
-            np.array((16.0, 1.0)) * step**2,
-        )
+        return self._registrar.search(view, self._prior, step, self._search_probes, _SEARCH_SLACKS * step**2)
 
     def _refresh(self) -> None:
         if self._version != self.reference.version:
@@ -172,7 +152,7 @@ class Tracker:
         if self.mount.printed is None:
             return
         left, margin_mm = (left, SELVEDGE_MARGIN_MM) if self._shows_wander else (self.mount.left, UNSEEN_WANDER_MM)
-        margin = margin_mm / self.reference.job.pixel_mm[0] + float(np.abs(self._usual_shape[..., 0]).max())
+        margin = margin_mm / self.reference.job.pixel_mm[0] + float(np.abs(self._drape.usual[..., 0]).max())
         self._watched[:] = self._unmasked
         self._watched[: max(round(self.mount.printed[0] - left + margin), 0)] = 0
         self._watched[max(round(self.mount.printed[1] - left - margin), 0) :] = 0

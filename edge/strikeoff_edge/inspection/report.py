@@ -42,9 +42,8 @@ class Report:
 def screen_status(watch: ScreenWatch, diagnosis: Diagnosis, settings: Settings) -> list[Event]:
     job, adviser, blamed = watch.reference.job, diagnosis.journal.adviser, diagnosis.marks.blamed()
     screens = []
-    for index, (judge, ink, stencil) in enumerate(
-        zip(diagnosis.judges, watch.inks, watch.reference.stencils, strict=True)
-    ):
+    for judge, screen, stencil in zip(diagnosis.judges, watch.screens, watch.reference.stencils, strict=True):
+        index, ink = screen.index, screen.ink
         across, along, diagonal = watch.offsets.known(index) or (None, None, None)
         located = across is not None and along is not None and not stencil.missing
         defects = [

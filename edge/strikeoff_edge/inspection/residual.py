@@ -5,7 +5,7 @@ import numpy as np
 from strikeoff_edge.inspection.levels import raised
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_kernels.envelope import HEADROOM
-from strikeoff_kernels.scan import Scan
+from strikeoff_kernels.scan import Scan, step_profile
 
 STEP_MM = 0.75
 
@@ -15,16 +15,12 @@ class Residual:
         job = reference.job
         self.rows_in_step = max(round(STEP_MM / job.mm_per_pixel), 1)
         self.step_mm = self.rows_in_step * job.mm_per_pixel
-        self._height = np.float32(sum(job.norms.sigmas) * reference.weave)  # of the envelope, as a share of the level
-        self._middle = np.float32(job.norms.sigmas[0] / sum(job.norms.sigmas))
+        height = sum(job.norms.sigmas) * reference.weave  # of the envelope, as a share of the level
         level = HEADROOM * float(raised(reference.taught[::8, ::8]).mean())
-        self._per_span = np.float32(1 / (3 * job.mount.shape[1] * self.rows_in_step * level * self._height))
-        self._adder = np.tile(np.eye(2, dtype=np.float32), (self.rows_in_step, 1))
+        per_span = 1 / (3 * job.mount.shape[1] * self.rows_in_step * level * height)
+        self._scales = (job.norms.sigmas[0] / sum(job.norms.sigmas), height, per_span)
 
     def of(self, scan: Scan) -> tuple[np.ndarray, np.ndarray]:
         """For each step from the scan's first row: the relative change of level, and its share of the width."""
-        steps = len(scan.profile) // self.rows_in_step
-        position, span = (
-            scan.profile[: steps * self.rows_in_step].reshape(steps, -1).astype(np.float32) @ self._adder
-        ).T
-        return (position - self._middle * span) * self._height / (span + 1), np.minimum(span * self._per_span, 1)
+        steps = step_profile(scan, self.rows_in_step, *self._scales)
+        return steps[0], steps[1]

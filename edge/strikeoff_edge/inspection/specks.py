@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from strikeoff_kernels.scan import Scan, appraise
-from strikeoff_kernels.view import View
+from strikeoff_kernels.appraise import Gauge
 
 SMALL_MM = 2.1
 DISC_FROM_MM2 = 2.5
@@ -18,19 +17,9 @@ DISC_SIGMAS = 4.7
 _DISC_MM = 0.4 * np.array([(x, y) for x in range(-3, 4) for y in range(-3, 4) if x * x + y * y <= 10 and (x + y) % 2])
 
 
-class Appraiser:
-    def __init__(self, pixel_mm: float) -> None:
-        self._disc, self._disc_from = np.round(_DISC_MM / pixel_mm).astype(np.intc), round(DISC_FROM_MM2 / pixel_mm**2)
-        self._small = SMALL_MM / pixel_mm
-        self._units = np.diag([pixel_mm**2] * 3 + [1, 1]).astype(np.float32)
-        self._units[0, 2] = -CHROMA_LEAK * pixel_mm**2
-
-    def measures(self, view: View, expected: np.ndarray, scan: Scan) -> np.ndarray:
-        """The five measures of each blob, in squared log levels."""
-        measures = appraise(view, expected, scan, self._disc, self._disc_from) @ self._units
-        sides = scan.blobs[:, 2:4] - scan.blobs[:, :2]
-        measures[:, 3] *= np.maximum(sides[:, 0], sides[:, 1]) <= self._small
-        return measures
+def speck_gauge(pixel_mm: float) -> Gauge:
+    disc = np.round(_DISC_MM / pixel_mm).astype(np.intc)
+    return Gauge(disc, round(DISC_FROM_MM2 / pixel_mm**2), SMALL_MM / pixel_mm, pixel_mm**2, CHROMA_LEAK)
 
 
 def learn_bars(frames: list[np.ndarray], weave: float) -> np.ndarray:

@@ -1,10 +1,12 @@
 """Counts the web's travel. The pattern gives it only modulo the repeat; encoder, speed and weave settle the rest."""
 
 from math import sqrt
+from typing import NamedTuple
 
 import numpy as np
 
-from strikeoff_kernels.samples import ERROR, OWNER, VISIT, Sampler
+from strikeoff_edge.job import Job
+from strikeoff_kernels.samples import OWNER, VISIT, Sampler
 
 # An advance may differ from the last by this share before the count of repeats is checked against the weave.
 SURPRISE = 0.2
@@ -13,22 +15,37 @@ SAME_WEAVE_CORRELATION = 0.4
 LEAST_SHARED_SAMPLES = 25
 
 
+class Weave(NamedTuple):
+    """The samples of one frame."""
+
+    top: float
+    shift: int  # from its exemplar rows to those of the first frame's repeat
+    visits: np.ndarray
+    readings: np.ndarray
+
+    def places(self) -> np.ndarray:
+        """One number for each reading's place on the web."""
+        visits = self.visits.take(self.readings[:, VISIT].astype(np.intp), 0).astype(np.int64)
+        return (visits[:, 2] + self.shift << 20) + visits[:, 1]
+
+
 class Odometer:
     """Lengths are exemplar pixels. `top` is the distance of the latest frame's top from the first one's."""
 
-    def __init__(self, repeat: int, frame_rows: int, usual_advance: float, pixel_mm: float, shows_travel: bool) -> None:
-        self._repeat, self._rows, self._pixel_mm = repeat, frame_rows, pixel_mm
-        self._shows_travel = shows_travel
-        self.top, self.advance = 0.0, usual_advance
+    def __init__(self, job: Job) -> None:
+        self._repeat, self._rows, self._pixel_mm = job.period[1], job.mount.shape[0], job.mm_per_pixel
+        self._shows_travel = job.shows_travel
+        self.top, self.advance = 0.0, job.mount.advance
         self.speed: float | None = None  # pixels a second
-        self.sure = True  # of the count of repeats since the last inspected frame
+        # Of the count of repeats: since the weave was last remembered, and in the stretch before that.
+        self._sure = self.was_sure = True
         self._phase: float | None = None  # the exemplar row at distance zero
         self.found_top, self._frames_since_found, self._frames = 0.0, 0, 0
         self._time_s: float | None = None
         self._found_time_s: float | None = None
         self._travel_mm: float | None = None
         self._measured = False
-        self._weave: tuple[float, np.ndarray, np.ndarray] | None = None
+        self._weave: Weave | None = None
 
     def step(self, time_s: float | None, travel_mm: float | None) -> None:
         """Moves on to the next frame by dead reckoning."""
@@ -74,7 +91,7 @@ class Odometer:
         top = self.nearest(row)
         if self._weave is None or not self._shows_travel:
             return top
-        last_top = self._weave[0]
+        last_top = self._weave.top
         first = last_top + (top - last_top + self._rows) % self._repeat - self._rows
         candidates = np.arange(first, last_top + self._rows, self._repeat).tolist()
         tested = {each: alike for each in candidates if (alike := self._likeness(each - row, sampler)) is not None}
@@ -89,7 +106,7 @@ class Odometer:
 
         forward = [each for n in range(-1, 5) if (each := top + n * self._repeat) >= self.found_top - 1]
         best = min(forward or [top], key=oddness)
-        self.sure = self.sure and abs(best - self.top) <= SURPRISE * reckoned
+        self._sure = self._sure and abs(best - self.top) <= SURPRISE * reckoned
         return best
 
     def found(self, top: float, row: float) -> None:
@@ -98,7 +115,7 @@ class Odometer:
         if self._phase is None:
             self._phase = row - top
         else:
-            self.sure = self.sure and (frames == 1 or self._measured)
+            self._sure = self._sure and (frames == 1 or self._measured)
             each = max(moved / frames, 0)
             if each < max(1.5 * self.advance, self._rows):  # else frames were dropped unannounced
                 self.advance += (each - self.advance) * (
@@ -113,23 +130,18 @@ class Odometer:
 
     def remember_weave(self, origin_row: float, sampler: Sampler) -> None:
         """Keeps the samples of an inspected frame, on which `origin_row` is at no distance."""
-        visits = sampler.visits.take(sampler.readings[:, VISIT].astype(np.intp), 0)
-        visits[:, 2] += round((self._phase or 0) - origin_row)
-        self._weave, self.sure = (self.top, visits, sampler.readings[:, ERROR].copy()), True
+        visits, readings = sampler.visits[: sampler.visit_count].copy(), sampler.readings.copy()
+        self.was_sure = self._sure
+        self._weave, self._sure = Weave(self.top, round((self._phase or 0) - origin_row), visits, readings), True
 
     def _likeness(self, shift: float, sampler: Sampler) -> float | None:
         """How the samples that both frames would share correlate, if this frame's rows plus `shift` are distances."""
         assert self._weave is not None and self._phase is not None
-        _, before, errors = self._weave
-        now = sampler.visits.take(sampler.readings[:, VISIT].astype(np.intp), 0)
-        keys = [
-            (visits[:, 2].astype(np.int64) + add << 20) + visits[:, 1]
-            for visits, add in ((before, 0), (now, round(shift + self._phase)))
-        ]
-        _, earlier, later = np.intersect1d(keys[0], keys[1], return_indices=True)
+        before, now = self._weave, Weave(0, round(shift + self._phase), sampler.visits, sampler.readings)
+        _, earlier, later = np.intersect1d(before.places(), now.places(), return_indices=True)
         if len(earlier) < LEAST_SHARED_SAMPLES:
             return None
         # Steps between neighbours of one colour: what the exemplar or the flat field gets wrong cancels in them.
         order = np.argsort(sampler.readings[later, OWNER], kind="stable")
-        signs = [np.sign(np.diff(grain[order])) for grain in (errors[earlier, 1], sampler.readings[later, 1])]
+        signs = [np.sign(np.diff(grain[order])) for grain in (before.readings[earlier, 1], sampler.readings[later, 1])]
         return float(np.sin(np.pi / 2 * np.mean(signs[0] * signs[1])))

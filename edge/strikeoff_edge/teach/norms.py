@@ -84,7 +84,7 @@ def _speck_bars(found: Survey) -> np.ndarray:
     reference = found.reference
     finder = BlotFinder(reference)
     views = [sighting.view for sighting in found.sightings]
-    measures = [finder.appraiser.measures(view, reference.expected, finder.scan(view)) for view in views]
+    measures = [finder.appraise(view, finder.scan(view))[0] for view in views]
     return learn_bars(measures, reference.weave)
 
 

@@ -6,11 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from strikeoff_edge.errors import InputError
-from strikeoff_edge.inspection.lock import Lock
+from strikeoff_edge.inspection.follow import Follower
 from strikeoff_edge.inspection.reference import Reference, Stencil
-from strikeoff_edge.inspection.register import Tracker
-from strikeoff_edge.inspection.screens import ScreenWatch
-from strikeoff_edge.inspection.travel import Odometer
 from strikeoff_edge.job import Job
 from strikeoff_edge.mount import node_weights
 from strikeoff_kernels.view import View
@@ -47,16 +44,11 @@ class Survey:
 
 def survey(job: Job, frames: Sequence[np.ndarray], offsets: np.ndarray) -> Survey:
     """`offsets` are the screens' misfits as far as they are known."""
-    reference = Reference(job)
-    tracker = Tracker(reference)
+    follower = Follower(job)
+    reference, tracker, watch, odometer = follower.reference, follower.tracker, follower.watch, follower.odometer
     tracker.mask(job.settings.masks_mm)
     if tracker.view(frames[0]).watched.mean() < LEAST_WATCHED_SHARE:
         raise InputError("the masks cover nearly all of the view; teaching needs a tenth of it")
-    watch = ScreenWatch(tracker)
-    lock, odometer = (
-        Lock(tracker, watch),
-        Odometer(job.period[1], job.mount.shape[0], job.mount.advance, job.mm_per_pixel, job.shows_travel),
-    )
     for screen, (across, along) in enumerate(offsets.tolist()):
         if np.hypot(across, along) > 0.5:
             watch.set_stencil(screen, Stencil((across, along)))
@@ -65,26 +57,16 @@ def survey(job: Job, frames: Sequence[np.ndarray], offsets: np.ndarray) -> Surve
     for frame in frames:
         view = tracker.view(frame)
         odometer.step(None, None)
-        place = lock.locate(view, odometer.expected_row)
-        if isinstance(lock.fit(view, place, odometer.expected_row), str):
+        before = odometer.top - odometer.advance
+        if isinstance(follower.follow(view), str):
             continue
-        watch.read(view)
-        left, row = tracker.mean_shift()
-        before, top = odometer.top - odometer.advance, odometer.by_weave(row, tracker.sampler)
-        advances += [top - before] if sightings else []
-        odometer.found(top, row)
-        watch.follow(view, left, row)
-        tracker.settle()
-        odometer.remember_weave(row - top, tracker.sampler)
+        advances += [odometer.top - before] if sightings else []
         kept = View(view.frame, view.field.copy(), view.gain.copy(), view.watched.copy(), job.period)
-        sightings.append(
-            Sighting(
-                kept, top, lock.sharpness * job.norms.sharpness, np.array(watch.tally), tracker.sampler.readings.copy()
-            )
-        )
+        sharpness, readings = follower.lock.sharpness * job.norms.sharpness, tracker.sampler.readings.copy()
+        sightings.append(Sighting(kept, odometer.top, sharpness, watch.register.tally.copy(), readings))
     sharp = BLURRED_SHARE * np.median([sighting.sharpness for sighting in sightings] or [0])
-    measured = np.array(watch.offsets.values)[:, :2] / job.pixel_mm
+    measured = watch.offsets.values[:, :2] / job.pixel_mm
     # The fields follow the screens as drawn, which may differ from their agreed place by a shared shift.
-    measured += np.median(np.array([stencil.offset for stencil in reference.stencils]) - measured, 0)
+    measured += np.median(watch.offsets.drawn - measured, 0)
     advance = float(np.median(advances)) if advances else job.mount.advance
     return Survey(reference, [sighting for sighting in sightings if sighting.sharpness >= sharp], measured, advance)
