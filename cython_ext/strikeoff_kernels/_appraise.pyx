@@ -7,8 +7,12 @@ from libc.stdint cimport uint8_t
 from ._view cimport PEDESTAL, View, blend, cell_at, floor_int, pixel_at, wrap
 
 cdef enum:
+    MEASURES = 6
     # A larger blob is measured on this many of its pixels.
     MOST_PIXELS = 96
+    # And on fewer when the frame is a flood of blobs, which only a whole screen or the cloth can make.
+    FLOOD_BLOBS = 200
+    FLOOD_PIXELS = 16
 
 cdef float LOGS[256]
 for level in range(256):
@@ -53,7 +57,7 @@ cdef inline void differ_at(View view, const uint8_t* expected, const float* gain
 
 cdef inline bint reaches(const float* measures, const float* bars) noexcept nogil:
     cdef int k
-    for k in range(5):
+    for k in range(MEASURES):
         if measures[k] >= bars[k]:
             return True
     return False
@@ -64,11 +68,11 @@ def appraise(View view, const uint8_t[:, :, ::1] expected, const int[:, ::1] blo
              const float[::1] bars, float[:, ::1] out):
     cdef float gain[3]
     cdef float lightness = 0, chroma = 0, total, centre_x, centre_y
-    cdef int blob, n, k, step, count, x, y
+    cdef int blob, n, k, step, count, x, y, width, length, most = FLOOD_PIXELS if blobs.shape[0] > FLOOD_BLOBS else MOST_PIXELS
     with nogil:
         for blob in range(blobs.shape[0]):
             count = blobs[blob, 6] - blobs[blob, 5]
-            step = (count + MOST_PIXELS - 1) // MOST_PIXELS
+            step = (count + most - 1) // most
             blend(view, view.gains, 3, cell_at(view, blobs[blob, 0], blobs[blob, 1]), gain)
             for k in range(3):
                 gain[k] = logf(gain[k])
@@ -83,8 +87,11 @@ def appraise(View view, const uint8_t[:, :, ::1] expected, const int[:, ::1] blo
             out[blob, 2] -= chroma_leak * out[blob, 0]
             for k in range(3):
                 out[blob, k] *= pixel_area
-            if max(blobs[blob, 2] - blobs[blob, 0], blobs[blob, 3] - blobs[blob, 1]) > longest_small:
+            width, length = blobs[blob, 2] - blobs[blob, 0], blobs[blob, 3] - blobs[blob, 1]
+            if max(width, length) > longest_small:
                 out[blob, 3] = 0
+            if min(width, length) >= 2 and 2 * count > max(width, length) * max(width, length):
+                out[blob, 5] = out[blob, 2]
             if count >= least_for_disc:
                 centre_x, centre_y, total = centre_x / total + <float>0.5, centre_y / total + <float>0.5, 0
                 for k in range(disc.shape[0]):

@@ -2,13 +2,16 @@
 """Moves a screen's stencil, and tries it in other places against what the cloth shows."""
 
 from libc.stdint cimport uint8_t
+from libc.string cimport memcpy, memset
 
 from ._view cimport wrap
 from .simd cimport vectorised
 
 cdef enum:
     LEVELS = 8
+    LANES = 16
     AT_ONCE = 1024
+    POINTS = 8
 
 
 cdef inline void find_ramps(const float* costs, float* ramps) noexcept nogil:
@@ -30,50 +33,81 @@ cdef inline int step_back(int value, int period) noexcept nogil:
     return value if 0 <= value < period else wrap(value, period)
 
 
-cdef vectorised add_shifted(const uint8_t* cover, int rows, int columns, const int* point, const float* costs, const int* shifts,
-                            int count, int reach, float* totals) noexcept nogil:
-    cdef uint8_t seen[AT_ONCE]
-    cdef float ramps[LEVELS - 1]
+cdef inline void read_shifted(const uint8_t* cover, int rows, int columns, const int* point, const int* shifts, const int* steps,
+                              int count, int reach, uint8_t* seen) noexcept nogil:
     cdef int x = step_back(point[0], columns), y = step_back(point[1], rows), k
     cdef const uint8_t* centre = cover + <Py_ssize_t>y * columns + x
     if reach <= x < columns - reach and reach <= y < rows - reach:
         for k in range(count):
-            seen[k] = centre[-shifts[2 * k + 1] * columns - shifts[2 * k]]
+            seen[k] = centre[steps[k]]
     else:
         for k in range(count):
             seen[k] = cover[<Py_ssize_t>step_back(y - shifts[2 * k + 1], rows) * columns + step_back(x - shifts[2 * k], columns)]
-    find_ramps(costs, ramps)
+
+
+cdef vectorised add_shifted(const uint8_t* cover, int rows, int columns, const int* points, const float* costs, int point_count,
+                            const int* shifts, int count, int reach, float* totals) noexcept nogil:
+    """For at most AT_ONCE shifts. A few points are read before any is costed, so that their reads overlap."""
+    cdef uint8_t seen[POINTS][AT_ONCE]
+    cdef int steps[AT_ONCE]
+    cdef float sums[AT_ONCE]
+    cdef float covers[LANES]
+    cdef float ramps[LEVELS - 1]
+    cdef int first = 0, runs = (count + LANES - 1) // LANES, n, k, run
+    memset(seen, 0, sizeof(seen))
+    memset(sums, 0, sizeof(sums))
     for k in range(count):
-        totals[k] += rise(ramps, seen[k])
+        steps[k] = -shifts[2 * k + 1] * columns - shifts[2 * k]
+    while first < point_count:
+        for n in range(min(point_count - first, <int>POINTS)):
+            read_shifted(cover, rows, columns, points + 2 * (first + n), shifts, steps, count, reach, seen[n])
+        for n in range(min(point_count - first, <int>POINTS)):
+            find_ramps(costs + LEVELS * (first + n), ramps)
+            for run in range(runs):
+                for k in range(LANES):
+                    covers[k] = seen[n][LANES * run + k]
+                for k in range(LANES):
+                    sums[LANES * run + k] += rise(ramps, covers[k])
+        first += POINTS
+    memcpy(totals, sums, count * sizeof(float))
 
 
 def try_shifts(const uint8_t[:, ::1] cover, const int[:, ::1] points, const float[:, ::1] costs, const int[:, ::1] shifts,
                int reach, float[::1] totals):
-    cdef int n, first = 0
+    cdef int first = 0
     with nogil:
         while first < shifts.shape[0]:
-            for n in range(points.shape[0]):
-                add_shifted(&cover[0, 0], cover.shape[0], cover.shape[1], &points[n, 0], &costs[n, 0], &shifts[first, 0],
-                            min(shifts.shape[0] - first, <int>AT_ONCE), reach, &totals[first])
+            add_shifted(&cover[0, 0], cover.shape[0], cover.shape[1], &points[0, 0], &costs[0, 0], points.shape[0], &shifts[first, 0],
+                        min(shifts.shape[0] - first, <int>AT_ONCE), reach, &totals[first])
             first += AT_ONCE
+
+
+cdef vectorised add_trails(const uint8_t* cover, int rows, int columns, const int* point, const float* costs, const int* lengths,
+                           int count, const float* strengths, int kinds, float* totals) noexcept nogil:
+    """For at most LANES lengths; `totals` has LANES for each strength."""
+    cdef float means[LANES]
+    cdef float ramps[LEVELS - 1]
+    cdef int x = step_back(point[0], columns), y = step_back(point[1], rows), total = 0, behind = 0, k, kind
+    cdef float own = cover[<Py_ssize_t>y * columns + x]
+    memset(means, 0, sizeof(means))
+    for k in range(count):
+        while behind <= lengths[k]:
+            total += cover[<Py_ssize_t>y * columns + x]
+            y, behind = y - 1 if y else rows - 1, behind + 1
+        means[k] = <float>total / behind
+    find_ramps(costs, ramps)
+    for kind in range(kinds if total else 0):
+        for k in range(LANES):
+            totals[kind * LANES + k] += rise(ramps, max(own, strengths[kind] * means[k]))
 
 
 def try_trails(const uint8_t[:, ::1] cover, const int[:, ::1] points, const float[:, ::1] costs, const int[::1] lengths,
                const float[::1] strengths, float[:, ::1] totals):
-    cdef float ramps[LEVELS - 1]
-    cdef int n, k, kind, behind, x, y, total, rows = cover.shape[0]
+    cdef int n
     with nogil:
         for n in range(points.shape[0]):
-            x, y = step_back(points[n, 0], cover.shape[1]), step_back(points[n, 1], rows)
-            find_ramps(&costs[n, 0], ramps)
-            total = behind = 0
-            for k in range(lengths.shape[0]):
-                while behind <= lengths[k]:
-                    total += cover[step_back(y - behind, rows), x]
-                    behind += 1
-                if total:
-                    for kind in range(strengths.shape[0]):
-                        totals[kind, k] += rise(ramps, max(cover[y, x], strengths[kind] * total / behind))
+            add_trails(&cover[0, 0], cover.shape[0], cover.shape[1], &points[n, 0], &costs[n, 0], &lengths[0], lengths.shape[0],
+                       &strengths[0], strengths.shape[0], &totals[0, 0])
 
 
 cdef vectorised move_row(const uint8_t** rows, int columns, const float* down, const float* across, int by, float* blended,

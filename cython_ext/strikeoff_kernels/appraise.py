@@ -8,6 +8,8 @@ from strikeoff_kernels import _appraise
 from strikeoff_kernels._view import View
 from strikeoff_kernels.scan import Scan
 
+MEASURES = 6  # as in _appraise.pyx
+
 
 class Gauge(NamedTuple):
     disc: np.ndarray  # int32 offsets (x, y) from a blob's centre
@@ -20,13 +22,14 @@ class Gauge(NamedTuple):
 def appraise(
     view: View, expected: np.ndarray, scan: Scan, gauge: Gauge, bars: np.ndarray
 ) -> tuple[np.ndarray, list[int]]:
-    """Five measures of each blob, in squared log levels against `expected`, and the blobs that reach one of `bars`.
+    """The measures of each blob, in squared log levels against `expected`, and the blobs that reach one of `bars`.
 
-    They are its areas darker, lighter and in chroma; its peak in lightness; and its mean lightness over the disc.
+    They are its areas darker, lighter and in chroma; its peak in lightness; its mean lightness over the disc; and its
+    chroma again if it is round.
     """
     if expected.shape != (view.period_y, view.period_x, 3):
         raise ValueError("the view belongs to another exemplar")
-    if gauge.disc.shape[1] != 2 or not len(gauge.disc) or len(bars) != 5:
-        raise ValueError("expected a disc and five bars")
-    measures = np.zeros((len(scan.blobs), 5), np.float32)
+    if gauge.disc.shape[1] != 2 or not len(gauge.disc) or len(bars) != MEASURES:
+        raise ValueError("expected a disc and a bar for each measure")
+    measures = np.zeros((len(scan.blobs), MEASURES), np.float32)
     return measures, _appraise.appraise(view, expected, scan.blobs, scan.pixels, *gauge, bars, measures)

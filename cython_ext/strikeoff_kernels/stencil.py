@@ -10,7 +10,7 @@ import numpy as np
 
 from strikeoff_kernels import _stencil
 
-LEVELS = 8  # as in _stencil.pyx
+LEVELS, MOST_LENGTHS = 8, 16  # as in _stencil.pyx
 
 
 def moved(cover: np.ndarray, offset: tuple[float, float], out: np.ndarray | None = None) -> np.ndarray:
@@ -29,7 +29,8 @@ def moved(cover: np.ndarray, offset: tuple[float, float], out: np.ndarray | None
 
 def try_shifts(cover: np.ndarray, points: np.ndarray, costs: np.ndarray, shifts: np.ndarray) -> np.ndarray:
     """The cost of the cover moved by each whole-pixel shift (x, y)."""
-    totals, shifts = _totals(points, costs, len(shifts)), np.ascontiguousarray(shifts, np.intc).reshape(len(shifts), 2)
+    totals = _totals(points, costs, len(shifts))
+    shifts = np.ascontiguousarray(shifts, np.intc).reshape(len(shifts), 2)
     _stencil.try_shifts(cover, points, costs, shifts, int(np.abs(shifts).max(initial=0)), totals)
     return totals
 
@@ -38,11 +39,13 @@ def try_trails(
     cover: np.ndarray, points: np.ndarray, costs: np.ndarray, lengths: np.ndarray, strengths: Sequence[float]
 ) -> np.ndarray:
     """The cost of the cover dragged down the web: a row for each strength up to 1, over the ascending `lengths`."""
-    totals = _totals(points, costs, len(strengths), len(lengths))
+    if len(lengths) > MOST_LENGTHS:
+        raise ValueError(f"at most {MOST_LENGTHS} lengths are tried")
+    totals = _totals(points, costs, len(strengths), MOST_LENGTHS)
     _stencil.try_trails(
         cover, points, costs, np.maximum(lengths, 0).astype(np.intc), np.array(strengths, np.float32), totals
     )
-    return totals
+    return totals[:, : len(lengths)]
 
 
 def _totals(points: np.ndarray, costs: np.ndarray, *shape: int) -> np.ndarray:

@@ -37,6 +37,7 @@ class Norms:
     strain: np.ndarray  # for each screen, the share of its probes that did not match
     error: np.ndarray  # for each owner of samples, their mean colour error
     ink_sigma: np.ndarray  # and their scatter, as a share of the screen's cover
+    shade_play: np.ndarray  # and how far their mean colour strays from frame to frame, in CIE 1976 delta E
     specks: np.ndarray  # the bars that a faint and a strong mark must pass
     sigmas: tuple[float, float]  # how far the cloth strays darker and lighter, in multiples of its scatter
     sharpness: float

@@ -5,6 +5,8 @@ from typing import Literal
 
 from strikeoff_edge.errors import InputError
 
+TOLERANCES = ("misfit_mm", "delta_e", "recurring_spot_mm", "single_spot_mm")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -29,7 +31,7 @@ class Settings:
 
     def check(self, screens: int) -> None:
         """Refuses settings that cannot be meant, for a job of this many screens."""
-        if min(self.misfit_mm, self.delta_e, self.recurring_spot_mm, self.single_spot_mm) <= 0:
+        if min(getattr(self, name) for name in TOLERANCES) <= 0:
             raise InputError("tolerances must be greater than zero")
         if self.stations and (len(self.stations) != screens or len(set(self.stations)) != screens):
             raise InputError(f"stations must list {screens} different stations, one for each screen")

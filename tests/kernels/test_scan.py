@@ -18,7 +18,7 @@ def envelope_of(exemplar):
 
 
 def measures_of(view, exemplar, scan, least_for_disc=1, disc=DISC):
-    return appraise(view, exemplar, scan, Gauge(disc, least_for_disc, 99, 1, 0), np.zeros(5, np.float32))[0]
+    return appraise(view, exemplar, scan, Gauge(disc, least_for_disc, 99, 1, 0), np.zeros(6, np.float32))[0]
 
 
 def grey(rows, columns):
@@ -159,7 +159,14 @@ def test_a_blob_is_appraised_in_log_lightness_and_chroma(layout, colour, side):
     scan = Scanner((40, 40)).scan(view, envelope_of(exemplar), 1)
     error = np.log(gain * np.add(colour, LEVEL_PEDESTAL) / (GREY + LEVEL_PEDESTAL))
     square, chroma, paler = error.mean() ** 2, 3 * error.var(), error.mean() > 0
-    wanted = [side**2 * square * (not paler), side**2 * square * paler, side**2 * chroma, square, square]
+    wanted = [
+        side**2 * square * (not paler),
+        side**2 * square * paler,
+        side**2 * chroma,
+        square,
+        square,
+        side**2 * chroma,
+    ]
     np.testing.assert_allclose(measures_of(view, exemplar, scan, 9), [wanted], rtol=0.02, atol=1e-3)
     assert measures_of(view, exemplar, scan, side**2 + 1)[0, 4] == 0
 
@@ -169,8 +176,8 @@ def test_only_blobs_that_reach_a_bar_are_listed_and_a_long_one_has_no_peak():
     frame[3:5, 3:5] = frame[20:22, 10:30] = 40
     view, scan, never = aligned_view(frame), scan_grey(frame), 1e9
     gauge = Gauge(DISC, 1000, 5, 0.25, 0)
-    assert appraise(view, grey(40, 40), scan, gauge, np.float32([5, never, never, never, never]))[1] == [1]
-    assert appraise(view, grey(40, 40), scan, gauge, np.float32([never, never, never, 0.1, never]))[1] == [0]
+    assert appraise(view, grey(40, 40), scan, gauge, np.float32([5, never, never, never, never, never]))[1] == [1]
+    assert appraise(view, grey(40, 40), scan, gauge, np.float32([never, never, never, 0.1, never, never]))[1] == [0]
 
 
 def test_the_profile_in_steps_gives_a_level_and_a_weight():

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from strikeoff_edge.inspection.pictures import Box
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_edge.inspection.seams import find_band
 from strikeoff_edge.inspection.specks import speck_gauge
@@ -16,16 +17,23 @@ from strikeoff_kernels.view import View
 # Of pale ones and of dark ones each, so that a storm of one kind does not hide the other.
 MOST_BLOTS = 7
 MOST_PIECES = 20
+MOST_PIXELS = 600
 JOIN_MM, SELVEDGE_MM = 1.7, 3
 # A piece may be this share of a faint mark in each measure, since several may make one.
-_PIECE_SHARES = np.array([0.6, 0.8, 0.8, 1, 1], np.float32)
+_PIECE_SHARES = np.array([0.6, 0.8, 0.8, 1, 1, 1], np.float32)
 
 
 class Blot(NamedTuple):
-    pixels: np.ndarray  # rows of x, y, excess
+    pixels: np.ndarray  # rows of x, y, excess; of a large blot, an even share of them
+    area: int  # in pixels
+    box: Box
     strength: float  # 1 or more for a strong mark, and infinite for a seam
     pale: bool
     crowded: bool  # the frame has more marks than are kept
+
+    @property
+    def sides(self) -> tuple[int, int]:
+        return self.box[2] - self.box[0], self.box[3] - self.box[1]
 
 
 class BlotFinder:
@@ -66,27 +74,33 @@ class BlotFinder:
             for group in _joined(pieces, JOIN_MM / job.mm_per_pixel)
             if (blot := self._weigh(group, flagged, crowded))
         ]
-        found = [blot for blot in found if not _is_selvedge(view, blot.pixels, job.mm_per_pixel)]
+        found = [blot for blot in found if not _is_selvedge(view, blot, job.mm_per_pixel)]
         found.sort(key=lambda blot: -blot.strength)
         found = [blot for side in (False, True) for blot in [each for each in found if each.pale == side][:MOST_BLOTS]]
-        return [*found, Blot(flagged[band[0]], inf, False, crowded)] if band and band[1] else found
+        return [*found, _seam(flagged[band[0]], crowded)] if band and band[1] else found
 
     def _weigh(self, group: list[list[Any]], flagged: np.ndarray, crowded: bool) -> Blot | None:
-        dark, pale, chroma, peak, disc = list(zip(*group, strict=True))[7:]
-        measures = (sum(dark), sum(pale), sum(chroma), max(peak), max(disc))
+        lefts, tops, rights, bottoms, _, firsts, ends, dark, pale, chroma, peak, disc, spot = zip(*group, strict=True)
+        measures = (sum(dark), sum(pale), sum(chroma), max(peak), max(disc), max(spot))
         faint, strong = (
             max(map(float.__truediv__, measures, bars)) for bars in self._reference.job.norms.specks.tolist()
         )
         if faint < 1:
             return None
-        return Blot(
-            np.concatenate([flagged[blob[5] : blob[6]] for blob in group]), strong, measures[1] > measures[0], crowded
-        )
+        area, box = sum(ends) - sum(firsts), (min(lefts), min(tops), max(rights), max(bottoms))
+        pixels = np.concatenate([flagged[blob[5] : blob[6] : 1 + area // MOST_PIXELS] for blob in group])
+        return Blot(pixels, area, box, strong, measures[1] > measures[0], crowded)
 
 
-def _is_selvedge(view: View, pixels: np.ndarray, pixel_mm: float) -> bool:
+def _seam(pixels: np.ndarray, crowded: bool) -> Blot:
+    x, y = pixels[:, 0], pixels[:, 1]
+    box = int(x.min()), int(y.min()), int(x.max()) + 1, int(y.max()) + 1
+    return Blot(pixels[:: 1 + len(pixels) // MOST_PIXELS], len(pixels), box, inf, False, crowded)
+
+
+def _is_selvedge(view: View, blot: Blot, pixel_mm: float) -> bool:
     """The edge of the print or the cloth may wander into view, as a narrow strip along the side."""
-    left, right, length = int(pixels[:, 0].min()), int(pixels[:, 0].max()), int(np.ptp(pixels[:, 1]))
+    left, right, length = blot.box[0], blot.box[2] - 1, blot.sides[1] - 1
     at_side = left == 0 or right == view.columns - 1 or not (view.watched[left - 1] and view.watched[right + 1])
     return at_side and right - left < max(SELVEDGE_MM / pixel_mm, length / 4)
 

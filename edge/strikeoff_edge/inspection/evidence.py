@@ -32,7 +32,6 @@ def screen_readings(watch: ScreenWatch, delta_e: float) -> list[dict[str, Any]]:
             reading["offset_um"], sigma_um, diagonal_sigma_um = watch.offsets.reading_um(screen.index)
             reading["doubt_um"] = max(int(3 * sigma_um) - USUAL_DOUBT_UM, 0)
             reading["diagonal_doubt_um"] = int(2.5 * diagonal_sigma_um)
-            reading["moved"] = screen.index in watch.moved
         if ink.measured:
             reading["inked"] = True
             if ink.texture:

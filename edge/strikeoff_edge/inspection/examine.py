@@ -18,8 +18,10 @@ TRAILS_MM = (1.2, 1.8, 2.5, 3.2, 4, 5, 6, 7.5, 9, 12)
 # Where the cloth is read, on both sides of the screen's edges.
 ASIDE_MM = (0.4, 0.8, 1.3, 2, 3, 4.4, 7, 10)
 MOST_EDGES = 110
-TRAIL_STRENGTHS = (0.9, 0.55)
+TRAIL_STRENGTHS = (0.9, 0.55, 0.33)
 LEAST_GAIN = 15
+# Costs as shares of what the screen's paste could change. Below each: it is in place, is found, and cannot be far.
+IN_PLACE_SHARE, FOUND_SHARE, NEARBY_SHARE = 0.05, 0.08, 0.14
 LEAST_OVERPRINTS = 12
 _OPACITIES = [step / 20 for step in range(20)]
 _CROSS = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)], np.intc)
@@ -71,7 +73,7 @@ def examine(view: View, reference: Reference, screen: int) -> Verdict | None:
     costs = _cover_costs(reference, screen, points, colours)
     floor, span = float((costs.min(1) - costs[:, 0]).sum()), float(np.abs(costs[:, -1] - costs[:, 0]).sum())
     present = float(try_shifts(reference.covers[screen], points, costs, np.zeros((1, 2)))[0]) - floor
-    if present < LEAST_GAIN:
+    if present < max(LEAST_GAIN, IN_PLACE_SHARE * span):
         return None
 
     cover = job.covers[screen]
@@ -79,7 +81,7 @@ def examine(view: View, reference: Reference, screen: int) -> Verdict | None:
     for reach_mm in (NEAR_MM, FAR_MM):
         cost, offset = best_shift(cover, points, costs, reach_mm, job.mm_per_pixel)
         options.append((cost - floor, Stencil(offset)))
-        if cost - floor < 0.08 * span:
+        if cost - floor < FOUND_SHARE * span or present < NEARBY_SHARE * span:
             break
     lengths = np.round(np.array(TRAILS_MM) / job.mm_per_pixel)
     for offset in dict.fromkeys([(0.0, 0.0), now.offset]):

@@ -7,22 +7,26 @@ import numpy as np
 
 from strikeoff_edge.colour import ciede2000, describe_shift, to_lab
 from strikeoff_edge.inspection.register import LEAST_SAMPLES
+from strikeoff_edge.job import Norms
 from strikeoff_kernels.samples import ERROR, INK, OWNER, X, Y
 from strikeoff_kernels.view import LEVEL_PEDESTAL
 
 POOLED_SAMPLES = 70
 # The running colour stands on at most this many samples, so that it follows a drift.
 REMEMBERED_SAMPLES = 400
+# A change counts beyond this many times the play seen in the good frames. The tolerances allow for the usual play.
+PLAYS, USUAL_PLAY_DELTA_E = 3.5, 0.4
 GAP_COVER = 0.4
 LEAST_GAP_SHARE = 0.08
 
 
 class Ink:
-    """`level` is the screen's taught colour plus pedestal; `sigma` the scatter of its cover on good cloth."""
+    """`level` is the screen's taught colour plus pedestal."""
 
-    def __init__(self, screen: int, level: np.ndarray, sigma: float, weave: float, pixel_mm: float) -> None:
-        self.screen, self._level, self._sigma, self._weave = screen, level, sigma, weave
-        self._uneven_from = 1.7 * sigma**2 + 0.05**2
+    def __init__(self, screen: int, level: np.ndarray, norms: Norms, weave: float, pixel_mm: float) -> None:
+        self.screen, self._level, self._sigma, self._weave = screen, level, float(norms.ink_sigma[screen]), weave
+        self._play = PLAYS * max(float(norms.shade_play[screen]) - USUAL_PLAY_DELTA_E, 0)
+        self._uneven_from = 1.7 * self._sigma**2 + 0.05**2
         self._strip_pixels = (3.5 / pixel_mm, 5 / pixel_mm)
         self._standard = to_lab(level - LEVEL_PEDESTAL)
         slopes = (to_lab(level * np.exp(0.01 * np.eye(3)) - LEVEL_PEDESTAL) - self._standard) / 0.01
@@ -65,7 +69,7 @@ class Ink:
         self.error = red, green, blue = red + share * by_red, green + share * by_green, blue + share * by_blue
         a, b, c, d, e, f, g, h, i = self._to_lab
         size = hypot(a * red + b * green + c * blue, d * red + e * green + f * blue, g * red + h * green + i * blue)
-        self.rough_difference = size - 100 * self._weave / sqrt(remembered)
+        self.rough_difference = size - max(100 * self._weave / sqrt(remembered), self._play)
 
     def forget(self) -> None:
         self._recent.clear()

@@ -175,6 +175,9 @@ class Inspector:
         self._state, resumed, self._interrupted = "inspecting", self._interrupted, False
         from_mm, to_mm = self._span_mm()
         scan = self._finder.scan(view)
+        blots, awaited = self._finder.blots(view, scan), self._diagnosis.marks.awaits
+        marks = describe_marks(view, self._reference, blots, origin, awaited, bool(self._watch.restless))
+        self._watch.prompted = common_causes(marks)
         skew, bow = self._tracker.skew_and_bow()
         evidence: Event = {
             "from_um": round(1000 * from_mm),
@@ -183,14 +186,12 @@ class Inspector:
             "resumed": resumed,
             "screens": screen_readings(self._watch, self.settings.delta_e),
             "restless": sorted(self._watch.restless),
+            "moved": sorted(self._watch.moved),
             "repasted": sorted(self._watch.repasted),
             "skew": skew,
             "bow": bow,
-            "marks": describe_marks(
-                view, self._reference, self._finder.blots(view, scan), origin, self._diagnosis.marks.awaits
-            ),
+            "marks": [mark for mark in marks if not mark.get("hairline")],
         }
-        self._watch.prompted = common_causes(evidence["marks"])
         self._in_hand = (view, evidence)
         events = self._coverage.inspected(from_mm, to_mm) + self._diagnosis.feed(evidence)
         self._in_hand = None

@@ -1,5 +1,7 @@
 """Gets and keeps the lock on the print, and says why when a frame cannot be inspected."""
 
+from functools import cached_property
+
 import numpy as np
 
 from strikeoff_edge.inspection.levels import raised
@@ -13,6 +15,7 @@ LEAST_MET_SHARE = 0.3
 LEAST_EDGES = 12
 PLAIN_COST = 32
 DARK_SHARE = 0.45
+BLANK_BELOW_SHARE = 0.015
 BLURRED_SHARE = 0.68
 BETTER_SHARE = 0.8
 RESCUE_ROUNDS = 3
@@ -91,8 +94,17 @@ class Lock:
         expected = self._tracker.locator.expected_colours(place)
         if np.percentile(colours / self._tracker.lamp, 90) < DARK_SHARE * np.percentile(expected, 90):
             return "dark"
+        return "blank" if self._printed_share(colours) < self._blank_below else None
+
+    @cached_property
+    def _blank_below(self) -> float:
+        """A tone-on-tone print on a coarse weave looks nearly blank, and must not pass for a leader."""
+        design = raised(self._tracker.reference.taught[::7, ::7].reshape(-1, 3))
+        return min(BLANK_BELOW_SHARE, self._printed_share(design) / 2)
+
+    def _printed_share(self, colours: np.ndarray) -> float:
         astray = np.abs(np.log(colours / np.median(colours, 0))).max(1) > 4 * self._tracker.reference.weave + 0.06
-        return "blank" if astray.mean() < 0.015 else None
+        return float(astray.mean())
 
     def _search(self, view: View, expected_top: float | None) -> Place | None:
         """Tries the whole repeat, then another lamp, then other places for the screens."""

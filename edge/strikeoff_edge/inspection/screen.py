@@ -25,7 +25,7 @@ class Screen:
         job, self.index, self._reference = reference.job, index, reference
         x, y, _ = job.sites.samples[job.sites.samples[:, 2] == index].T
         level = np.median(raised(reference.taught[y, x]), 0) if len(x) else np.full(3, 128.0)
-        self.ink = Ink(index, level, float(job.norms.ink_sigma[index]), reference.weave, job.mm_per_pixel)
+        self.ink = Ink(index, level, job.norms, reference.weave, job.mm_per_pixel)
         self.taught = index not in job.untaught_screens
         self.error, self.tally, self.sums = [0.0] * 4, [0.0] * 2, [0.0] * 6
         self.astray = False  # the last frame that measured it had it away from where it is drawn

@@ -47,9 +47,10 @@ class ScreenWatch:
 
     def follow(self, view: View, left: float, top: float) -> None:
         """Takes the frame that was last read, at this place, as news of the screens."""
-        suspects = self._suspects()
+        suspects, latest = self._suspects(), None
         for _ in range(2 * len(self.screens)):  # two stencils may each seem better than the other
-            if not (suspects and self._examine(view, [screen for screen in suspects if not screen.rest])):
+            due = [screen for screen in suspects if not screen.rest and screen is not latest]
+            if not (latest := self._examine(view, due) if due else None):
                 break
             self._tracker.fit_roughly(view, left, top)
             self.read(view)
@@ -110,8 +111,8 @@ class ScreenWatch:
                 screen.rest = screen.fruitless = 0
         return sorted(scores, key=lambda screen: -scores[screen])
 
-    def _examine(self, view: View, suspects: list[Screen]) -> bool:
-        """Redraws the suspect whose change explains most."""
+    def _examine(self, view: View, suspects: list[Screen]) -> Screen | None:
+        """Redraws the suspect whose change explains most, and returns it."""
         for start in range(0, len(suspects), EXAMINED_AT_ONCE):
             verdicts = {}
             for screen in suspects[start : start + EXAMINED_AT_ONCE]:
@@ -124,10 +125,10 @@ class ScreenWatch:
                 if verdict.opacity is not None:
                     self.reference.learn_opacity(verdict.opacity)
                 self.set_stencil(index, verdict.stencil)
-                return True
+                return self.screens[index]
         for screen in suspects:
             screen.found_nothing()
-        return False
+        return None
 
     def _verdict(self, view: View, screen: Screen) -> Verdict | None:
         """A screen that prints in patches is not missing, however much of it is."""

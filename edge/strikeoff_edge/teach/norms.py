@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from strikeoff_edge.colour import to_lab
 from strikeoff_edge.inspection.blots import BlotFinder
 from strikeoff_edge.inspection.examine import covers_at
 from strikeoff_edge.inspection.grain import Grain, learn_grain
 from strikeoff_edge.inspection.levels import distance_squared, log_level, raised
+from strikeoff_edge.inspection.register import LEAST_SAMPLES
 from strikeoff_edge.inspection.specks import learn_bars
 from strikeoff_edge.job import Norms
 from strikeoff_edge.mount import Mount
@@ -75,9 +77,20 @@ def learn_norms(found: Survey) -> Norms:
             ink_sigma[owner] = np.subtract(*np.percentile(own[:, INK], (84, 16))) / 2
     read, strained = np.sum([sighting.tally for sighting in sightings], 0).T
     sharpness = float(np.median([sighting.sharpness for sighting in sightings]))
-    return Norms(
-        (strained + 0.1) / (read + 10), error, ink_sigma, _speck_bars(found), reference.job.norms.sigmas, sharpness
-    )
+    strain, play = (strained + 0.1) / (read + 10), np.array([_shade_play(found, owner) for owner in range(owners)])
+    return Norms(strain, error, ink_sigma, play, _speck_bars(found), reference.job.norms.sigmas, sharpness)
+
+
+def _shade_play(found: Survey, owner: int) -> float:
+    """Moire, and the take-up of paste, move a sound colour by more than the scatter of its samples foretells."""
+    x, y, owners = found.reference.job.sites.samples.T
+    frames = [sighting.readings[sighting.readings[:, OWNER] == owner][:, ERROR] for sighting in found.sightings]
+    means = [errors.mean(0) for errors in frames if len(errors) >= LEAST_SAMPLES]
+    if len(means) < 3:
+        return 0
+    level = np.median(raised(found.reference.taught[y, x])[owners == owner], 0)
+    shades = to_lab(level * np.exp(means) - LEVEL_PEDESTAL)
+    return float(np.median(np.linalg.norm(shades - np.median(shades, 0), axis=1)))
 
 
 def _speck_bars(found: Survey) -> np.ndarray:

@@ -24,6 +24,7 @@ from strikeoff_edge.teach.norms import find_selvedges, learn_colours, learn_moun
 from strikeoff_edge.teach.sites import choose_sites
 from strikeoff_edge.teach.survey import Survey, survey
 from strikeoff_edge.teach.without_cad.exemplar import Exemplar, find_exemplar
+from strikeoff_kernels.appraise import MEASURES
 from strikeoff_kernels.palette import nearest_table, palettize
 from strikeoff_kernels.render import draw, mix
 
@@ -162,7 +163,8 @@ def _draft(job_file: JobFile, names: Sequence[str], layout: Layout, pastes: Past
             np.full(screens, 0.1),
             np.zeros((screens + 1, 3), np.float32),
             np.full(screens + 1, 0.5),
-            np.ones((2, 5)),
+            np.zeros(screens + 1),
+            np.ones((2, MEASURES)),
             (3.5, 3.5),
             0.01,
         ),

@@ -5,9 +5,10 @@ Evidence is a JSON-able dict, so a recording of it gives the same verdicts on an
     from_um, to_um   the cloth that the frame shows
     sure             whether the count of repeats since the last frame is certain
     resumed          whether the frame before was blank, or matched nothing
-    screens          for each screen: state, inked, moved, offset_um, doubt_um, diagonal_doubt_um,
+    screens          for each screen: state, inked, offset_um, doubt_um, diagonal_doubt_um,
                      delta_e, delta_e_76, shade
     restless         the screens, from 0, that the frame shows otherwise than the reference does
+    moved            those of them that the reference has drawn anew
     repasted         those whose paste is changing
     skew, bow        of the cloth, as shares of the view's width
     marks            what lies outside the envelope, with each screen's log likelihood of having caused it
@@ -92,7 +93,7 @@ class Diagnosis:
             for question in (judge.geometry, judge.paste)
             if question.kind
         ]
-        unrest = Unrest(evidence["restless"], evidence["repasted"], faults)
+        unrest = Unrest(evidence["restless"], evidence["moved"], evidence["repasted"], faults)
         self.marks.feed(marks, (from_um, to_um, evidence["sure"]), unrest, self._limits)
         return self.journal.take()
 
@@ -134,7 +135,7 @@ class Diagnosis:
                 judge.geometry.close(span[1], "withdrawn")
                 continue
             for episode in (
-                judge.judge_geometry(reading, span, limits["misfit_um"]),
+                judge.judge_geometry(reading, span, limits["misfit_um"], judge.screen - 1 in evidence["moved"]),
                 judge.judge_paste(reading, span, is_off),
             ):
                 if episode:

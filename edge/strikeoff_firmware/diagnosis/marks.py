@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 SAME_SEAM_UM = 40_000
 SMALL_UM = 3000
+MOST_ALONE = 2
 # A mark that a restless screen might explain waits this long for that screen to be found at fault.
 PARKED_UM, MOST_PARKED = 300_000, 48
 # Pieces of one blot, cut apart by the print's edges, lie this close.
@@ -30,7 +31,7 @@ class Marks:
         self._lens = Lens(circumference_um)
         self._waiting: "list[Mark]" = []
         self._waiting_span = (0, 0, True)
-        self._waiting_unrest = Unrest([], [], [])
+        self._waiting_unrest = Unrest([], [], [], [])
         self._parked: "list[Mark]" = []
         self._judged: "list[Mark]" = []
         self._judged_to_um = 0
@@ -72,7 +73,7 @@ class Marks:
 
     def close(self, at_um: int, limits: "dict[str, Any]") -> None:
         self._release(self._waiting_unrest, at_um, limits)
-        self._unpark(self._parked, Unrest([], [], []), limits)
+        self._unpark(self._parked, Unrest([], [], [], []), limits)
         self._lines.close(at_um, limits["priors"])
         self._spots.close(at_um)
 
@@ -89,14 +90,14 @@ class Marks:
         from_um, to_um, sure = self._waiting_span
         if not sure:
             self._spots.passed(from_um, from_um, False)
+        alone = len([mark for mark in self._waiting if mark["strong"]]) <= MOST_ALONE
         for mark in self._waiting:
             if "lack" not in mark:  # faint, and seen for the first time
                 if not unrest.changing or _is_small(mark):
                     self._place(mark, limits)
             elif not (unrest.explains(mark) or self._lens.explains(mark)):
-                suspects = unrest.suspects(mark)
-                mark["excused"] = mark.get("excused") or any(screen in suspects for screen, _ in unrest.faults)
-                if suspects or mark["excused"]:
+                mark["excused"] = mark.get("excused") or unrest.excuses(mark, alone)
+                if unrest.suspects(mark) or mark["excused"]:
                     self._parked = self._parked[-MOST_PARKED:] + [dict(mark, until_um=next_um + PARKED_UM)]
                 else:
                     self._place(mark, limits)

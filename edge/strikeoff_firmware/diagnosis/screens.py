@@ -55,7 +55,7 @@ class ScreenJudge:
         self._plateaus, self._drift_frames = Plateaus(), 0
 
     def judge_geometry(
-        self, reading: "dict[str, Any]", span: "tuple[int, int, int]", limit_um: int
+        self, reading: "dict[str, Any]", span: "tuple[int, int, int]", limit_um: int, moved: bool
     ) -> "Episode | None":
         """`span` is where a fault would have begun, the frame's end, and its new cloth.
 
@@ -97,7 +97,7 @@ class ScreenJudge:
             across, along, diagonal = last if last and steady else offset
             diagonal = diagonal if abs(diagonal) > reading["diagonal_doubt_um"] else 0
             numbers = {"offset_mm": [mm(across, 3), mm(along, 3)], "diagonal_mm": mm(diagonal, 2)}
-        return self._found(self.geometry, "misfit", 2 if reading.get("moved") and size > 1.5 else 1, span, numbers)
+        return self._found(self.geometry, "misfit", 2 if moved and size > 1.5 else 1, span, numbers)
 
     def shade_is_off(self, reading: "dict[str, Any]", limit: float) -> bool:
         difference = reading.get("delta_e")

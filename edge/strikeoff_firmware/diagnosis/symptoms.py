@@ -39,13 +39,20 @@ def of_fault(mark: "Mark", screen: int, kind: str) -> bool:
 
 
 class Unrest:
-    """How the screens stood in a frame: those `moving`, those `repasted`, and the kind of each known fault."""
+    """How the screens stood in a frame: those `moving`, `redrawn` and `repasted`, and the kind of each known fault."""
 
-    def __init__(self, moving: "list[int]", repasted: "list[int]", faults: "list[tuple[int, str]]") -> None:
-        self.moving, self.repasted, self.faults = moving, repasted, faults
+    def __init__(
+        self, moving: "list[int]", redrawn: "list[int]", repasted: "list[int]", faults: "list[tuple[int, str]]"
+    ) -> None:
+        self.moving, self.redrawn, self.repasted, self.faults = moving, redrawn, repasted, faults
 
     def joined(self, other: "Unrest") -> "Unrest":
-        return Unrest(self.moving + other.moving, self.repasted + other.repasted, self.faults + other.faults)
+        return Unrest(
+            self.moving + other.moving,
+            self.redrawn + other.redrawn,
+            self.repasted + other.repasted,
+            self.faults + other.faults,
+        )
 
     @property
     def changing(self) -> bool:
@@ -65,3 +72,9 @@ class Unrest:
         """The changing screens that might have made it."""
         moved = [screen for screen in self.moving if of_change(mark, screen, False)]
         return moved + [screen for screen in self.repasted if of_change(mark, screen, True)]
+
+    def excuses(self, mark: "Mark", alone: bool) -> bool:
+        """Whether a screen that is at fault and changing may have made it. A mere tremor makes no lone, solid blot."""
+        changed = self.redrawn + self.repasted if alone and mark["solid"] else self.moving + self.repasted
+        suspects = self.suspects(mark)
+        return any(screen in changed and screen in suspects for screen, _ in self.faults)
