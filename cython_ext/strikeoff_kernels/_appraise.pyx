@@ -8,6 +8,7 @@ from ._view cimport PEDESTAL, View, blend, cell_at, floor_int, pixel_at, wrap
 
 cdef enum:
     MEASURES = 6
+    LEAST_ROUND_PIXELS = 5
     # A larger blob is measured on this many of its pixels.
     MOST_PIXELS = 96
     # And on fewer when the frame is a flood of blobs, which only a whole screen or the cloth can make.
@@ -90,7 +91,7 @@ def appraise(View view, const uint8_t[:, :, ::1] expected, const int[:, ::1] blo
             width, length = blobs[blob, 2] - blobs[blob, 0], blobs[blob, 3] - blobs[blob, 1]
             if max(width, length) > longest_small:
                 out[blob, 3] = 0
-            if min(width, length) >= 2 and 2 * count > max(width, length) * max(width, length):
+            if count >= LEAST_ROUND_PIXELS and 2 * count > max(width, length) * max(width, length):
                 out[blob, 5] = out[blob, 2]
             if count >= least_for_disc:
                 centre_x, centre_y, total = centre_x / total + <float>0.5, centre_y / total + <float>0.5, 0

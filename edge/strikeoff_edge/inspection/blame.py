@@ -17,6 +17,9 @@ CHROMA_SIGMA = 0.018
 # The print model is out by about this share of the change that it predicts.
 MODEL_SHARE = 0.06
 FITS_ABOVE = -3.5
+# Good print overprints only in hairlines, which the lens blurs, so teaching finds the pastes less opaque than they are.
+# Each of these is tried as well, at as much cost in log likelihood.
+MORE_OPACITY = (0.2, 0.4)
 
 
 class Scores(NamedTuple):
@@ -43,18 +46,27 @@ def score(
     screens, each = len(covers), np.arange(len(covers))
     variants = np.repeat(covers_at(covers, points)[..., None], 2 * screens + 2, 2)
     variants[each, :, each], variants[each, :, screens + each], variants[..., -2] = 1, 0, 0
-    light = mix(job.model, variants)
     expected = raised(image[points[:, 1] % len(image), points[:, 0] % image.shape[1]])
-    before = light_of(expected)[:, None]
-    after = np.where(np.abs(light[:, :-1] - light[:, -1:]) < 0.02 * light[:, -1:], before, light[:, :-1])
-    seen = np.log(colours)
-    predicted = log_level(before[:, :, None] + (after - before)[:, :, None] * FILLS[:, None])
+    before, seen = light_of(expected)[:, None], np.log(colours)
     change = seen - np.log(expected)
     doubt = MODEL_SHARE * np.abs(change).max(1)[:, None, None]
     dark = 1.5 / colours.min(1)[:, None, None]  # sensor noise and compression
-    distance = distance_squared(predicted - seen[:, None, None], reference.weave + doubt, CHROMA_SIGMA + doubt + dark)
-    cost = 2.5 * np.log1p(distance / 5) + np.reshape(filled, (-1, 1, 1)) * (1 - FILLS)
-    fit = -cost.min(2)
+    part_filled = np.reshape(filled, (-1, 1, 1)) * (1 - FILLS)
+
+    def fit_of(light: np.ndarray) -> np.ndarray:
+        """For the light of each variant, and last that of the print as it should be."""
+        after = np.where(np.abs(light[:, :-1] - light[:, -1:]) < 0.02 * light[:, -1:], before, light[:, :-1])
+        error = log_level(before[:, :, None] + (after - before)[:, :, None] * FILLS[:, None]) - seen[:, None, None]
+        distance = distance_squared(error, reference.weave + doubt, CHROMA_SIGMA + doubt + dark)
+        return -(2.5 * np.log1p(distance / 5) + part_filled).min(2)
+
+    light = mix(job.model, variants)
+    fit = fit_of(light)
+    if job.from_cad and not taught and (variants[..., -1].max(0) > 0.3)[change.mean(1) < 0].any():
+        for more in MORE_OPACITY:
+            model = job.model._replace(opacity=min(job.model.opacity + more, 0.9))
+            overprinted = fit_of(mix(model, variants[..., [*each, -1]]))
+            np.maximum(fit[:, :screens], overprinted - more, out=fit[:, :screens])
     to_cloth = log_level(light[:, -2]) - np.log(expected)
     depth = (change * to_cloth).sum(1) / ((to_cloth * to_cloth).sum(1) + 1e-3)
     return Scores(fit[:, :screens], fit[:, screens:-1], fit[:, -1], depth, change, change - to_cloth)

@@ -93,10 +93,23 @@ def examine(view: View, reference: Reference, screen: int) -> Verdict | None:
     cost, stencil = min(options, key=lambda option: option[0])
     if present - cost < LEAST_GAIN or cost > (0.85 if stencil.trail else 0.7) * present or cost > 0.22 * span:
         return None
-    clean_move = not (stencil.missing or stencil.trail)
-    return Verdict(
-        stencil, present - cost, _opacity(reference, screen, stencil, points, colours) if clean_move else None
+    if stencil.missing or stencil.trail:
+        return Verdict(stencil, present - cost)
+    since = slice(_move_begins(reference.covers[screen], cover, stencil, points, costs), None)
+    if since.start:
+        stencil = Stencil(_settle_shift(cover, points[since], costs[since], np.round(stencil.offset).astype(int))[1])
+    return Verdict(stencil, present - cost, _opacity(reference, screen, stencil, points[since], colours[since]))
+
+
+def _move_begins(drawn: np.ndarray, cover: np.ndarray, stencil: Stencil, points: np.ndarray, costs: np.ndarray) -> int:
+    """The frame may show the screen in its old place first. Points run down the web, and this is where that ends."""
+    shifted = points - np.round(stencil.offset).astype(np.intc)
+    before, after = (
+        np.take_along_axis(costs, np.rint(covers_at(each[None], at).T * (LEVELS - 1)).astype(np.intp), 1)
+        for each, at in ((drawn, points), (cover, shifted))
     )
+    first = int(np.cumsum(after - before)[: -len(points) // 3].argmax())
+    return first if first > len(points) // 20 else 0
 
 
 def _opacity(
@@ -112,8 +125,8 @@ def _opacity(
     if overprinted.sum() < LEAST_OVERPRINTS:
         return None
     seen, covers = np.log(colours[overprinted]), covers[:, overprinted, 0]
-    errors = [log_level(mix(job.model._replace(opacity=opacity), covers)) - seen for opacity in _OPACITIES]
-    return _OPACITIES[int(np.log1p(distance_squared(np.array(errors), 0.1, 0.06)).sum(1).argmin())]
+    light = np.array([mix(job.model._replace(opacity=opacity), covers) for opacity in _OPACITIES])
+    return _OPACITIES[int(np.log1p(distance_squared(log_level(light) - seen, 0.1, 0.06)).sum(1).argmin())]
 
 
 def _cover_costs(reference: Reference, screen: int, points: np.ndarray, colours: np.ndarray) -> np.ndarray:
@@ -127,19 +140,28 @@ def _cover_costs(reference: Reference, screen: int, points: np.ndarray, colours:
 def best_shift(
     cover: np.ndarray, points: np.ndarray, costs: np.ndarray, reach_mm: float, pixel_mm: float
 ) -> tuple[float, tuple[float, float]]:
-    def best_of(centre: np.ndarray, reach: int, step: int, every: int) -> tuple[np.ndarray, np.ndarray]:
-        steps = np.arange(-reach, reach + 1) * step
-        shifts = centre + np.stack(np.meshgrid(steps, steps), -1)
-        totals = try_shifts(cover, points[::every].copy(), costs[::every].copy(), shifts.reshape(-1, 2))
-        # Stripes match as well when slid along themselves or by a whole stripe: the shortest move wins.
-        length_mm = np.hypot(*shifts.reshape(-1, 2).T) * pixel_mm
-        best = int((totals + length_mm * (0.004 * np.ptp(totals) + 1e-3)).argmin())
-        return shifts.reshape(-1, 2)[best], totals
-
     step = max(round(COARSE_STEP_MM / pixel_mm), 1)
-    shift, _ = best_of(np.zeros(2, int), round(reach_mm / pixel_mm / step), step, 2)
-    shift, _ = best_of(shift, step, 1, 1)
-    up, left, centre, right, down = best_of(shift, 1, 1, 1)[1][[1, 3, 4, 5, 7]].tolist()
+    some = points[::2].copy(), costs[::2].copy()
+    shift = _best_of(cover, *some, _square(round(reach_mm / pixel_mm / step)) * step, pixel_mm)
+    return _settle_shift(cover, points, costs, _best_of(cover, points, costs, shift + _square(step), pixel_mm))
 
+
+def _square(reach: int) -> np.ndarray:
+    return np.indices((2 * reach + 1,) * 2, np.intc)[::-1].reshape(2, -1).T - reach
+
+
+def _best_of(
+    cover: np.ndarray, points: np.ndarray, costs: np.ndarray, shifts: np.ndarray, pixel_mm: float
+) -> np.ndarray:
+    """Stripes match as well when slid along themselves or by a whole stripe: the shortest move wins."""
+    totals = try_shifts(cover, points, costs, shifts)
+    return shifts[(totals + np.hypot(*shifts.T) * pixel_mm * (0.004 * np.ptp(totals) + 1e-3)).argmin()]
+
+
+def _settle_shift(
+    cover: np.ndarray, points: np.ndarray, costs: np.ndarray, shift: np.ndarray
+) -> tuple[float, tuple[float, float]]:
+    """The cost at this whole shift, and the offset to a fraction of a pixel."""
+    centre, right, left, down, up = try_shifts(cover, points, costs, shift + _CROSS).tolist()
     offset = (float(shift[0]) + vertex(left, centre, right), float(shift[1]) + vertex(up, centre, down))
     return centre, (0.0, 0.0) if np.hypot(*offset) < 0.5 else offset

@@ -16,6 +16,7 @@ POOLED_SAMPLES = 70
 REMEMBERED_SAMPLES = 400
 # A change counts beyond this many times the play seen in the good frames. The tolerances allow for the usual play.
 PLAYS, USUAL_PLAY_DELTA_E = 3.5, 0.4
+JUMP_DELTA_E = 1.0
 GAP_COVER = 0.4
 LEAST_GAP_SHARE = 0.08
 
@@ -61,15 +62,24 @@ class Ink:
             self.texture = None
         (red, green, blue), remembered = self.error, self._remembered
         by_red, by_green, by_blue = error[0] - red, error[1] - green, error[2] - blue
-        jump = 4 * sqrt((self._weave**2 + 1e-4) * (1 / count + 1 / (remembered or 1))) + 0.004
-        if not (-jump < by_red < jump and -jump < by_green < jump and -jump < by_blue < jump):
+        doubt = sqrt(1 / count + 1 / (remembered or 1))
+        jump = 4 * doubt * hypot(self._weave, 0.01) + 0.004
+        steady = -jump < by_red < jump and -jump < by_green < jump and -jump < by_blue < jump
+        # In a strong colour, a small change of level is a large one of chroma.
+        if (
+            not steady
+            or self._delta_e(by_red, by_green, by_blue) > JUMP_DELTA_E + self._play + 200 * self._weave * doubt
+        ):
             remembered = 0
         self._remembered = remembered = max(min(count + remembered, REMEMBERED_SAMPLES), count)
         share = count / remembered
-        self.error = red, green, blue = red + share * by_red, green + share * by_green, blue + share * by_blue
+        self.error = red + share * by_red, green + share * by_green, blue + share * by_blue
+        self.rough_difference = self._delta_e(*self.error) - max(100 * self._weave / sqrt(remembered), self._play)
+
+    def _delta_e(self, red: float, green: float, blue: float) -> float:
+        """CIE 1976, to first order, for this change of log level."""
         a, b, c, d, e, f, g, h, i = self._to_lab
-        size = hypot(a * red + b * green + c * blue, d * red + e * green + f * blue, g * red + h * green + i * blue)
-        self.rough_difference = size - max(100 * self._weave / sqrt(remembered), self._play)
+        return hypot(a * red + b * green + c * blue, d * red + e * green + f * blue, g * red + h * green + i * blue)
 
     def forget(self) -> None:
         self._recent.clear()

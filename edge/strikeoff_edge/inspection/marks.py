@@ -44,15 +44,20 @@ def describe_marks(
     Most faint marks are never seen again, so one gets no more than its place unless the diagnosis has `awaited` it.
     While a screen is `changing`, a few of a crowd of ragged marks are enough to show which screen it is.
     """
+    if not blots:
+        return []
     marks = [_place(view, reference, blot, origin) for blot in blots]
+    many = [sum(blot.pale == pale and blot.strength >= 1 for blot in blots) >= MANY_MARKS for pale in (False, True)]
     scored, symptoms = [], 0
     for blot, mark in [
         (blot, mark) for blot, mark in zip(blots, marks, strict=True) if mark["strong"] or awaited(mark)
     ]:
         mark["solid"] = _is_solid(blot, reference.job.mm_per_pixel)
-        symptom = changing and blot.crowded and not mark["solid"] and blot.strength < inf
+        symptom = changing and not mark["solid"] and blot.strength < inf and (blot.crowded or many[blot.pale])
         symptoms += symptom
-        if symptoms > MOST_SYMPTOMS if symptom else not mark["solid"] and _is_pucker(view, reference, blot):
+        if symptom and symptoms > MOST_SYMPTOMS:
+            marks.remove(mark)
+        elif not (mark["solid"] or (symptom and blot.crowded)) and _is_pucker(view, reference, blot):
             marks.remove(mark)
         else:
             scored.append((blot, mark))
@@ -71,7 +76,7 @@ def describe_marks(
     )
     around = points[:, None] + np.round(_AROUND_MM / reference.job.mm_per_pixel).astype(np.intc)
     nearby = covers_at(reference.covers, around.reshape(-1, 2)).reshape(len(covers), len(points), -1)
-    clear = np.abs(nearby[..., :8] - covers[..., None]).max((0, 2)) < CLEAR_BELOW_COVER  # of the nearest ring
+    clear = np.ptp(np.dstack([covers, nearby[..., :8]]), axis=2).max(0) < CLEAR_BELOW_COVER  # of the nearest ring
     near_edge, end = np.abs(nearby - covers[..., None]).max(2) > 0.25, 0
     for (blot, mark), core in zip(scored, cores, strict=True):
         own, end, seam = slice(end, end + len(core)), end + len(core), blot.strength == inf
@@ -90,7 +95,7 @@ def describe_marks(
         mark["doubtful"] = bool(not (seam or mark["solid"]) and (blot.crowded or in_doubt > 0.25))
         # Slivers along edges are blends that no hypothesis fits, and an overprint may be darker than any.
         # Among many of its kind, a solid one is only their largest.
-        lone = mark["solid"] and sum(other.pale == blot.pale and other.strength >= 1 for other in blots) < MANY_MARKS
+        lone = mark["solid"] and not many[blot.pale]
         plain = seam or (lone and (blot.pale or own_scores.change.mean() > PLAIN_STAIN_ABOVE))
         mark["clear"] = bool(clear[own].any())
         mark["hairline"] = not mark["clear"] and _is_hairline(blot, reference.job.mm_per_pixel)

@@ -13,6 +13,7 @@ from strikeoff_kernels.samples import COUNT, INK_SUM
 
 # The envelope takes a pixel's slack, part of which the tiles use up.
 REDRAW_FROM_PIXELS = 0.45
+DRAGGED_FROM_MM, DRAGGED_FROM_PIXELS = 0.06, 0.15
 LEAST_PROBES = 5
 LONGEST_REST_FRAMES = 6
 TOLERATE_FROM_DELTA_E = 2.3
@@ -33,6 +34,7 @@ class Screen:
         self.wrong_paste: str | None = None  # as last seen
         self.tolerated: str | None = None  # as the envelope has it
         self._tolerated_error = self.ink.error
+        self._dragged_from = max(DRAGGED_FROM_MM / job.mm_per_pixel, DRAGGED_FROM_PIXELS)
         self._usual_strain = float(job.norms.strain[index])
 
     @property
@@ -46,9 +48,11 @@ class Screen:
             usual, shift = self._usual_strain * count, hypot(across, along)
             score = (strained - usual - 1.5 - 2.2 * usual**0.5) / (0.05 * count)
             if self._reference.stencils[self.index].trail:  # few edges are left to show that it has ended
-                score = max(score, shift / 0.35, abs(spread) / 0.2)
+                score = max(score, shift / 0.35, abs(spread) / 0.2, min(-along, -spread) / (self._dragged_from / 2))
             elif shift > REDRAW_FROM_PIXELS and abs(spread) < 0.3 * shift and strained < 0.3 * count:
                 score = 0  # a small, clean move, which the fine fit measures better than a search would
+            elif along > self._dragged_from and spread > self._dragged_from:  # its trailing edges alone have moved
+                score = max(score, shift / 0.9, spread / 0.35, 1.01)
             elif score <= 1 and (shift > 0.9 or not -0.35 <= spread <= 0.35):
                 score = max(shift / 0.9, abs(spread) / 0.35)
         samples, ink = self.sums[COUNT], self.sums[INK_SUM]

@@ -17,6 +17,8 @@ PROBE_SPACING, SAMPLE_SPACING = 4, 3
 # A screen is sampled in its purest places, as long as there are this many of them in view in a repeat.
 LEAST_PURE = 40
 PURITY_SLACK = 0.15
+# They must lie in this many separate patches, or a fault of the whole screen would look like a spot.
+LEAST_PATCHES, PATCH_MM = 12, 15
 
 
 def choose_sites(
@@ -35,7 +37,8 @@ def choose_sites(
     ]
     in_view = (np.arange(columns) - mount.left - 0.02 * mount.shape[1]) % columns < 0.96 * mount.shape[1]
     samples = [
-        _sample_sites(covers, owner, quota(SAMPLES, screens + 1), in_view, random) for owner in range(screens + 1)
+        _sample_sites(covers, owner, quota(SAMPLES, screens + 1), in_view, round(PATCH_MM / pixel_mm), random)
+        for owner in range(screens + 1)
     ]
     ordered = [
         sites[np.argsort(sites[:, 1], kind="stable")].astype(np.intc)
@@ -80,7 +83,7 @@ def _probe_sites(
 
 
 def _sample_sites(
-    covers: np.ndarray, owner: int, count: int, in_view: np.ndarray, random: np.random.Generator
+    covers: np.ndarray, owner: int, count: int, in_view: np.ndarray, patch: int, random: np.random.Generator
 ) -> np.ndarray:
     bare = owner == len(covers)
     allowed = covers.max(0) < 3 if bare else covers[owner] > max(0.5 * covers[owner].max(), 20)
@@ -93,8 +96,12 @@ def _sample_sites(
     own = 0 if bare else here[owner]
     impurity = 0.6 * np.abs(np.array(around) - here).max((0, 1), initial=0) + here.sum(0) - 1.6 * own
     spaced = _spaced(points, SAMPLE_SPACING)
-    seen = np.sort(impurity[spaced][in_view[x[spaced]]])
-    limit = seen[min(LEAST_PURE, len(seen) - 1)] + PURITY_SLACK if len(seen) else np.inf
+    seen = spaced[in_view[x[spaced]]]
+    seen = seen[np.argsort(impurity[seen], kind="stable")]
+    limit = np.inf
+    if len(seen):
+        patches = _spaced(points[seen], patch)[:LEAST_PATCHES]
+        limit = max(impurity[seen[: LEAST_PURE + 1]].max() + PURITY_SLACK, impurity[seen[patches]].max())
     points = points[impurity <= (min(limit, 0.1) if bare else limit)]
     points = points[_spaced(points, SAMPLE_SPACING)][:count]
     return np.column_stack([points, np.full(len(points), owner)])
