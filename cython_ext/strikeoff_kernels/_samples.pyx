@@ -98,3 +98,27 @@ def lamp_error(const float[:, ::1] sums, const uint8_t[::1] trusted, int least, 
             error[channel] = scratch[1]  # of two colours, the bare cloth is the one that no paste can change
         else:
             error[channel] = median(&scratch[0], count) if count else 0
+
+
+def share_steps(const int[:, ::1] visits, const float[:, ::1] readings, const int[:, ::1] other_visits,
+                const float[:, ::1] other_readings, int rows_apart, float[:, ::1] last):
+    cdef const Reading* own
+    cdef const Reading* other
+    cdef int n, k, first = 0, x, y, owner, shared = 0, agreement = 0
+    cdef float product
+    with nogil:
+        for n in range(readings.shape[0]):
+            own = <const Reading*>&readings[n, 0]
+            x, y, owner = visits[<int>own.visit, 1], visits[<int>own.visit, 2] + rows_apart, <int>own.owner
+            for k in range(first, other_readings.shape[0]):
+                other = <const Reading*>&other_readings[k, 0]
+                if other_visits[<int>other.visit, 2] > y:
+                    break
+                if other_visits[<int>other.visit, 2] < y:
+                    first = k + 1
+                elif other_visits[<int>other.visit, 1] == x:
+                    product = (own.error[1] - last[owner, 0]) * (other.error[1] - last[owner, 1])  # NaN for an owner's first
+                    shared, agreement = shared + (product == product), agreement + (product > 0) - (product < 0)
+                    last[owner, 0], last[owner, 1] = own.error[1], other.error[1]
+                    break
+    return shared, agreement

@@ -1,5 +1,7 @@
 """The per-screen accumulators: sample points inside each colour, and sums of how they differ."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from strikeoff_kernels import _samples
@@ -12,11 +14,18 @@ ERROR, INK, X, Y, OWNER, VISIT = slice(0, 3), 3, 4, 5, 6, 7
 COUNT, INK_SUM = 0, 4
 
 
+class Weave(NamedTuple):
+    """The samples of one frame, kept to know its cloth again."""
+
+    visits: np.ndarray
+    readings: np.ndarray
+
+
 class Sampler:
     """Each sample has an owner: one of the screens, or the bare cloth after them."""
 
     def __init__(self, owners: int) -> None:
-        self.visits, self.visit_count = np.zeros((MOST_VISITS, 3), np.intc), 0
+        self.visits, self._visit_count = np.zeros((MOST_VISITS, 3), np.intc), 0
         self._readings = np.zeros((MOST_VISITS, 8), np.float32)
         self.readings = self._readings[:0]
         self._sums = np.zeros((owners, 6), np.float32)
@@ -33,7 +42,7 @@ class Sampler:
     def read(self, view: View) -> np.ndarray:
         """Reads the samples in view. Returns, for each owner, their count and their summed error."""
         self._sums.fill(0)
-        count = self.visit_count = view.visit(self._sites, 1, self.visits)
+        count = self._visit_count = view.visit(self._sites, 1, self.visits)
         self.readings = self._readings[
             : _samples.read(view, self._samples, self.visits, count, self._readings, self._sums)
         ]
@@ -56,3 +65,15 @@ class Sampler:
         self._sums.fill(0)
         _samples.accumulate(self._samples, self.visits, self._readings, len(self.readings), lamp, self._sums)
         return self._sums
+
+    def weave(self) -> Weave:
+        return Weave(self.visits[: self._visit_count].copy(), self.readings.copy())
+
+    def share_steps(self, weave: Weave, rows_apart: int) -> tuple[int, int]:
+        """Compares the steps in level between neighbouring samples of one owner with those of an earlier `weave`.
+
+        That has the same places `rows_apart` further on. Returns how many steps both have, and how many more of them
+        go the same way than not. What the exemplar or the flat field gets wrong cancels in a step.
+        """
+        last = np.full((len(self._sums), 2), np.nan, np.float32)
+        return _samples.share_steps(self.visits, self.readings, *weave, rows_apart, last)

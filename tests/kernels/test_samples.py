@@ -55,6 +55,17 @@ def test_the_lamp_is_the_middle_error_of_the_trusted_owners(trusted, wanted):
     np.testing.assert_allclose(sampler.lamp_error(np.uint8(trusted), 8), wanted, atol=1e-3)
 
 
+def test_cloth_that_was_seen_before_is_known_by_its_weave():
+    cloth = cut(EXEMPLAR, (0, 0), (120, 70)) + noise(3, 120, 70, 1) // 16
+    sampler = sampler_of()
+    sampler.read(view_of(cloth[:80], PERIOD))
+    weave = sampler.weave()
+    sampler.read(view_of(cloth[28:108], PERIOD, (0, 5)))
+    (shared, right), (_, wrong) = sampler.share_steps(weave, 23), sampler.share_steps(weave, 0)
+    assert shared > 200 and right > 0.9 * shared and abs(wrong) < 0.25 * shared
+    assert sampler.share_steps(weave, 230) == (0, 0)
+
+
 def test_sound_cloth_has_no_error():
     sums = sampler_of().read(view_of(cut(EXEMPLAR, CORNER, SHAPE), PERIOD, CORNER))
     assert sums[:3, 0].min() > 50

@@ -55,9 +55,8 @@ def describe_marks(
         mark["solid"] = _is_solid(blot, reference.job.mm_per_pixel)
         symptom = changing and not mark["solid"] and blot.strength < inf and (blot.crowded or many[blot.pale])
         symptoms += symptom
-        if symptom and symptoms > MOST_SYMPTOMS:
-            marks.remove(mark)
-        elif not (mark["solid"] or (symptom and blot.crowded)) and _is_pucker(view, reference, blot):
+        cursory = mark["solid"] or (symptom and blot.crowded)
+        if (symptom and symptoms > MOST_SYMPTOMS) or (not cursory and _is_pucker(view, reference, blot)):
             marks.remove(mark)
         else:
             scored.append((blot, mark))

@@ -45,7 +45,7 @@ class Reference:
 
     def __init__(self, job: Job) -> None:
         self.job, self.weave, self.version = job, weave_of(job.grain), 0
-        self.stencils = [Stencil()] * len(job.covers)
+        self.stencils, self.as_taught = [Stencil()] * len(job.covers), True
         self.log_transitions = np.log(job.classifier.transitions).astype(np.float32)
         self.covers, self._spare_cover = job.covers.copy(), job.covers[0].copy()
         self.taught = np.empty((*job.covers.shape[1:], 3), np.uint8)
@@ -74,6 +74,7 @@ class Reference:
         own = self._probe_sites[:, 2] == screen
         touched = own | (self.covers[screen].take(index) != cover.take(index)).any(1)
         self.covers[screen], self.stencils[screen] = cover, stencil
+        self.as_taught = all(each == Stencil() for each in self.stencils)
         self._probe_sites[own, :2] = self._moved_sites(self.job.sites.probes[own])
         self._draw(self.expected, self.job.model.dyes, blocks)
         self._rebuild_probes(touched)

@@ -82,7 +82,7 @@ class Tracker:
         if self._step > 1:
             if furthest > SEARCH_REACH * self._step / 2:  # the corners may have lain beyond the first search
                 self._search(view, self._step)
-            self._search(view, 1)
+            self._search(view, 1, _SEARCH_SLACKS[1:])
         return search
 
     def _leave_alias(self, view: View) -> bool:
@@ -138,9 +138,9 @@ class Tracker:
         self.lamp = lamp
         np.multiply(self.mount.flat, lamp, out=self.gain)
 
-    def _search(self, view: View, step: int) -> Search:
+    def _search(self, view: View, step: int, slacks: np.ndarray = _SEARCH_SLACKS) -> Search:
         self._refresh()
-        return self._registrar.search(view, self._prior, step, self._search_probes, _SEARCH_SLACKS * step**2)
+        return self._registrar.search(view, self._prior, step, self._search_probes, slacks * step**2)
 
     def _refresh(self) -> None:
         if self._version != self.reference.version:

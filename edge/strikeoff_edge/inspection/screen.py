@@ -15,6 +15,8 @@ from strikeoff_kernels.samples import COUNT, INK_SUM
 REDRAW_FROM_PIXELS = 0.45
 DRAGGED_FROM_MM, DRAGGED_FROM_PIXELS = 0.06, 0.15
 LEAST_PROBES = 5
+# Overprints that teaching never saw are drawn less well, so this share more of the probes may be strained.
+REDRAWN_STRAIN = 0.06
 LONGEST_REST_FRAMES = 6
 TOLERATE_FROM_DELTA_E = 2.3
 
@@ -45,7 +47,8 @@ class Screen:
         """Over 1 if it may have moved or changed state."""
         (across, along, _, spread), (count, strained), score = self.error, self.tally, 0.0
         if count >= LEAST_PROBES:
-            usual, shift = self._usual_strain * count, hypot(across, along)
+            usual = count * (self._usual_strain + (0 if self._reference.as_taught else REDRAWN_STRAIN))
+            shift = hypot(across, along)
             score = (strained - usual - 1.5 - 2.2 * usual**0.5) / (0.05 * count)
             if self._reference.stencils[self.index].trail:  # few edges are left to show that it has ended
                 score = max(score, shift / 0.35, abs(spread) / 0.2, min(-along, -spread) / (self._dragged_from / 2))

@@ -9,7 +9,7 @@ DISC_FROM_MM2 = 2.5
 # A slub's shadow is not quite colourless: this share of its darkness shows as chroma.
 CHROMA_LEAK = 0.04
 # For each measure (dark, pale and coloured area in mm², a small blob's peak, the darkness of a disc 2.5 mm across, and
-# the coloured area of a round blob), a bar is so many times what the cloth's own specks reach, and no less than a floor.
+# a round blob's coloured area), a bar is so many times what the cloth's own specks reach, and no less than a floor.
 # A faint mark counts only if it recurs. The exemplar's own errors are slivers, so a round blob has a lower bar.
 FAINT_TIMES, FAINT_FLOORS = np.array([4, 1.6, 1.5, 1.6, 2.4, 1.5]), np.array([0.4, 0.025, 0.009, 0.06, 0.02, 0.005])
 STRONG_TIMES, STRONG_FLOORS = np.array([4, 7, 6, 4, 2.4, 12]), np.array([0.5, 0.28, 0.1, 0.5, 0.02, 0.1])

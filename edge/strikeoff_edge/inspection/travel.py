@@ -1,32 +1,17 @@
 """Counts the web's travel. The pattern gives it only modulo the repeat; encoder, speed and weave settle the rest."""
 
-from math import sqrt
-from typing import NamedTuple
+from math import pi, sin, sqrt
 
 import numpy as np
 
 from strikeoff_edge.job import Job
-from strikeoff_kernels.samples import OWNER, VISIT, Sampler
+from strikeoff_kernels.samples import Sampler, Weave
 
 # An advance may differ from the last by this share before the count of repeats is checked against the weave.
 SURPRISE = 0.2
 CHECK_EVERY_FRAMES = 32
 SAME_WEAVE_CORRELATION = 0.4
-LEAST_SHARED_SAMPLES = 25
-
-
-class Weave(NamedTuple):
-    """The samples of one frame."""
-
-    top: float
-    shift: int  # from its exemplar rows to those of the first frame's repeat
-    visits: np.ndarray
-    readings: np.ndarray
-
-    def places(self) -> np.ndarray:
-        """One number for each reading's place on the web."""
-        visits = self.visits.take(self.readings[:, VISIT].astype(np.intp), 0).astype(np.int64)
-        return (visits[:, 2] + self.shift << 20) + visits[:, 1]
+LEAST_SHARED_STEPS = 22
 
 
 class Odometer:
@@ -45,7 +30,7 @@ class Odometer:
         self._found_time_s: float | None = None
         self._travel_mm: float | None = None
         self._measured = False
-        self._weave: Weave | None = None
+        self._weave: tuple[float, int, Weave] | None = None  # a frame's top, its rows' shift to the first repeat's
 
     def step(self, time_s: float | None, travel_mm: float | None) -> None:
         """Moves on to the next frame by dead reckoning."""
@@ -91,7 +76,7 @@ class Odometer:
         top = self.nearest(row)
         if self._weave is None or not self._shows_travel:
             return top
-        last_top = self._weave.top
+        last_top = self._weave[0]
         first = last_top + (top - last_top + self._rows) % self._repeat - self._rows
         candidates = np.arange(first, last_top + self._rows, self._repeat).tolist()
         tested = {each: alike for each in candidates if (alike := self._likeness(each - row, sampler)) is not None}
@@ -130,18 +115,12 @@ class Odometer:
 
     def remember_weave(self, origin_row: float, sampler: Sampler) -> None:
         """Keeps the samples of an inspected frame, on which `origin_row` is at no distance."""
-        visits, readings = sampler.visits[: sampler.visit_count].copy(), sampler.readings.copy()
-        self.was_sure = self._sure
-        self._weave, self._sure = Weave(self.top, round((self._phase or 0) - origin_row), visits, readings), True
+        self._weave = self.top, round((self._phase or 0) - origin_row), sampler.weave()
+        self.was_sure, self._sure = self._sure, True
 
     def _likeness(self, shift: float, sampler: Sampler) -> float | None:
         """How the samples that both frames would share correlate, if this frame's rows plus `shift` are distances."""
         assert self._weave is not None and self._phase is not None
-        before, now = self._weave, Weave(0, round(shift + self._phase), sampler.visits, sampler.readings)
-        _, earlier, later = np.intersect1d(before.places(), now.places(), return_indices=True)
-        if len(earlier) < LEAST_SHARED_SAMPLES:
-            return None
-        # Steps between neighbours of one colour: what the exemplar or the flat field gets wrong cancels in them.
-        order = np.argsort(sampler.readings[later, OWNER], kind="stable")
-        signs = [np.sign(np.diff(grain[order])) for grain in (before.readings[earlier, 1], sampler.readings[later, 1])]
-        return float(np.sin(np.pi / 2 * np.mean(signs[0] * signs[1])))
+        _, earlier_shift, weave = self._weave
+        shared, agreement = sampler.share_steps(weave, round(shift + self._phase) - earlier_shift)
+        return sin(pi / 2 * agreement / shared) if shared >= LEAST_SHARED_STEPS else None
