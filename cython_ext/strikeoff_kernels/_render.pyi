@@ -1,10 +1,13 @@
 import numpy as np
 
-def mix(covers: np.ndarray, dyes: np.ndarray, camera: np.ndarray, opacity: float, light: np.ndarray) -> None: ...
+def mix(
+    covers: np.ndarray, dyes: np.ndarray, camera: np.ndarray, overprints: np.ndarray, opacity: float, light: np.ndarray
+) -> None: ...
 def draw(
     covers: np.ndarray,
     dyes: np.ndarray,
     camera: np.ndarray,
+    overprints: np.ndarray,
     opacity: float,
     blur_x: float,
     blur_y: float,

@@ -10,14 +10,21 @@ from .blocks cimport BLOCK, WIDE, gather_row, put_row
 from .simd cimport vectorised
 
 cdef enum:
+    MOST_SCREENS = 32
     INNER = BLOCK * WIDE
     AREA = INNER + 128  # with the rim, in whole vectors
+
+
+cdef struct Overprint:
+    float first, second
+    float change[3]
 
 
 cdef struct Model:
     const float* dyes
     const float* camera
-    int screens
+    const Overprint* overprints
+    int screens, overprint_count
     float opacity
 
 
@@ -43,6 +50,19 @@ cdef inline void print_screen(Model* model, int screen, const float* cover, Plan
             planes.light[channel][k] += cover[k] * (hides + filters * planes.light[channel][k])
 
 
+cdef inline void overprint(const Overprint* pair, const float* both, Planes* planes, int count) noexcept nogil:
+    cdef float change
+    cdef int channel, k
+    for channel in range(3):
+        change = pair.change[channel]
+        for k in range(count):
+            planes.light[channel][k] += change * both[k] * planes.light[channel][k]
+
+
+cdef Model model_of(const float[:, ::1] dyes, const float[:, ::1] camera, const float[:, ::1] overprints, float opacity):
+    return Model(&dyes[0, 0], &camera[0, 0], <const Overprint*>&overprints[0, 0], dyes.shape[0], overprints.shape[0], opacity)
+
+
 cdef inline float fourth_power(float value) noexcept nogil:
     value = max(value, <float>0)
     return (value * value) * (value * value)
@@ -63,17 +83,24 @@ cdef inline void expose(Model* model, Planes* planes, int count) noexcept nogil:
 
 cdef vectorised mix_run(Model* model, const float* covers, float* light, Py_ssize_t pitch, int count) noexcept nogil:
     cdef Planes planes
-    cdef int screen, channel
+    cdef float both[AREA]
+    cdef const Overprint* pair
+    cdef int screen, channel, n, k
     start(&planes, count)
     for screen in range(model.screens):
         print_screen(model, screen, covers + screen * pitch, &planes, count)
+    for n in range(model.overprint_count):
+        pair = model.overprints + n
+        for k in range(count):
+            both[k] = covers[<int>pair.first * pitch + k] * covers[<int>pair.second * pitch + k]
+        overprint(pair, both, &planes, count)
     expose(model, &planes, count)
     for channel in range(3):
         memcpy(light + channel * pitch, planes.light[channel], count * sizeof(float))
 
 
-def mix(const float[:, ::1] covers, const float[:, ::1] dyes, const float[:, ::1] camera, float opacity, float[:, ::1] light):
-    cdef Model model = Model(&dyes[0, 0], &camera[0, 0], dyes.shape[0], opacity)
+def mix(const float[:, ::1] covers, const float[:, ::1] dyes, const float[:, ::1] camera, const float[:, ::1] overprints, float opacity, float[:, ::1] light):
+    cdef Model model = model_of(dyes, camera, overprints, opacity)
     cdef Py_ssize_t first = 0, count = covers.shape[1]
     with nogil:
         while first < count:
@@ -105,7 +132,10 @@ cdef vectorised draw_block(Model* model, const uint8_t* covers, int height, int 
                            float blur_y, const uint8_t* encode, int steps, const uint8_t* table, const short* leftover,
                            uint8_t* image) noexcept nogil:
     cdef Planes planes
-    cdef uint8_t block[AREA]
+    cdef uint8_t blocks[MOST_SCREENS][AREA]
+    cdef uint8_t present[MOST_SCREENS]
+    cdef uint8_t* block
+    cdef const Overprint* pair
     cdef float cover[AREA]
     cdef int step[3][INNER]
     cdef uint8_t colours[3 * BLOCK * BLOCK]
@@ -113,18 +143,26 @@ cdef vectorised draw_block(Model* model, const uint8_t* covers, int height, int 
     cdef uint8_t colour[3]
     cdef uint8_t printed
     cdef short level, black = 0, white = 255
-    cdef int screen, channel, k, x, y
+    cdef int screen, channel, n, k, x, y
     start(&planes, AREA)
-    memset(block, 0, AREA)
     for screen in range(model.screens):
+        block = blocks[screen]
+        memset(block, 0, AREA)
         gather_block(covers + <Py_ssize_t>screen * height * width, height, width, top, left, block)
         printed = 0
         for k in range(AREA):
             printed |= block[k]
+        present[screen] = printed
         if printed:
             for k in range(AREA):
                 cover[k] = block[k] * <float>(1.0 / 255)
             print_screen(model, screen, cover, &planes, AREA)
+    for n in range(model.overprint_count):
+        pair = model.overprints + n
+        if present[<int>pair.first] and present[<int>pair.second]:
+            for k in range(AREA):
+                cover[k] = blocks[<int>pair.first][k] * blocks[<int>pair.second][k] * <float>(1.0 / (255 * 255))
+            overprint(pair, cover, &planes, AREA)
     expose(model, &planes, AREA)
     for channel in range(3):
         blur_and_step(planes.light[channel], blur_x, blur_y, steps - 1, step[channel])
@@ -141,10 +179,10 @@ cdef vectorised draw_block(Model* model, const uint8_t* covers, int height, int 
         put_row(colours + 3 * BLOCK * y, 3 * min(<int>BLOCK, width - left), image + 3 * (<Py_ssize_t>(top + y) * width + left))
 
 
-def draw(const uint8_t[:, :, ::1] covers, const float[:, ::1] dyes, const float[:, ::1] camera, float opacity, float blur_x,
+def draw(const uint8_t[:, :, ::1] covers, const float[:, ::1] dyes, const float[:, ::1] camera, const float[:, ::1] overprints, float opacity, float blur_x,
          float blur_y, const uint8_t[::1] encode, const uint8_t[:, :, ::1] table, const short[:, ::1] leftover,
          const uint8_t[:, ::1] blocks, uint8_t[:, :, ::1] image):
-    cdef Model model = Model(&dyes[0, 0], &camera[0, 0], dyes.shape[0], opacity)
+    cdef Model model = model_of(dyes, camera, overprints, opacity)
     cdef int row, column
     with nogil:
         for row in range(blocks.shape[0]):

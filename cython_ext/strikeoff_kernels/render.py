@@ -8,7 +8,8 @@ from strikeoff_kernels import _render
 from strikeoff_kernels.blocks import BLOCK, checked_blocks
 from strikeoff_kernels.palette import TABLE_SHAPE
 
-SCATTER = 4  # the Yule-Nielsen exponent, as in _render.pyx
+# As in _render.pyx. SCATTER is the Yule-Nielsen exponent.
+SCATTER, MOST_SCREENS = 4, 32
 
 
 class PrintModel(NamedTuple):
@@ -16,6 +17,15 @@ class PrintModel(NamedTuple):
     camera: np.ndarray  # float32 (3, 3): the bare cloth's colour, mixed by the camera's crosstalk
     opacity: float  # 0 for pastes that only filter what lies beneath, 1 for pastes that hide it
     blur: tuple[float, float]  # the share of its light that a pixel gives each neighbour, across and along
+    # float32 rows of two screens and, on the dyes' scale, the share by which their overprint differs from the rule
+    overprints: np.ndarray = np.zeros((0, 5), np.float32)
+
+    def with_opacity(self, opacity: float) -> "PrintModel":
+        """Another opacity, for all but the overprints that were seen."""
+        overprints, beneath = self.overprints.copy(), self.dyes[self.overprints[:, :2].min(1).astype(int)]
+        before, after = (each + (1 - each) * beneath for each in (self.opacity, opacity))
+        overprints[:, 2:] = (1 + overprints[:, 2:]) * before / after - 1
+        return self._replace(opacity=opacity, overprints=overprints)
 
 
 def mix(model: PrintModel, covers: np.ndarray) -> np.ndarray:
@@ -23,7 +33,7 @@ def mix(model: PrintModel, covers: np.ndarray) -> np.ndarray:
     _check(model, covers)
     flat = np.ascontiguousarray(covers, np.float32).reshape(len(covers), -1)
     light = np.empty((3, flat.shape[1]), np.float32)
-    _render.mix(flat, model.dyes, model.camera, model.opacity, light)
+    _render.mix(flat, model.dyes, model.camera, model.overprints, model.opacity, light)
     return light.T.reshape(*covers.shape[1:], 3)
 
 
@@ -46,7 +56,19 @@ def draw(
         raise ValueError("the image, table or leftovers do not fit the covers")
     blocks, whole = checked_blocks(blocks, *image.shape[:2]), np.zeros((256, 4), np.int16)
     whole[:, :3] = np.round(leftover).clip(-255, 255)
-    _render.draw(covers, model.dyes, model.camera, model.opacity, *model.blur, encode, table, whole, blocks, image)
+    _render.draw(
+        covers,
+        model.dyes,
+        model.camera,
+        model.overprints,
+        model.opacity,
+        *model.blur,
+        encode,
+        table,
+        whole,
+        blocks,
+        image,
+    )
 
 
 def changed_blocks(before: np.ndarray, after: np.ndarray, least: int = 3) -> np.ndarray:
@@ -62,3 +84,6 @@ def changed_blocks(before: np.ndarray, after: np.ndarray, least: int = 3) -> np.
 def _check(model: PrintModel, covers: np.ndarray) -> None:
     if model.dyes.shape != (len(covers), 3) or model.camera.shape != (3, 3):
         raise ValueError("the model does not fit the covers")
+    pairs = model.overprints[:, :2].ravel().tolist()
+    if len(covers) > MOST_SCREENS or model.overprints.shape[1] != 5 or not all(0 <= s < len(covers) for s in pairs):
+        raise ValueError(f"a model has at most {MOST_SCREENS} screens, and overprints of those only")

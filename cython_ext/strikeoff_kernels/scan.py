@@ -1,6 +1,5 @@
 """Compares every pixel of a frame with the envelope, and groups those outside it into blobs."""
 
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -56,7 +55,11 @@ class Scanner:
         self._profiles = np.zeros((threads, rows + (rows + columns) // 12 + 16, 2), np.intc)
         strip = TILE // 2
         self._cuts = [min(strip * -(-rows * n // (threads * strip)), rows) for n in range(threads + 1)]
-        self._pool = ThreadPoolExecutor(threads - 1) if threads > 1 else None
+        self._pool = None
+        if threads > 1:
+            from concurrent.futures import ThreadPoolExecutor  # slow to import, and short commands need none
+
+            self._pool = ThreadPoolExecutor(threads - 1)
 
     def scan(self, view: View, envelope: Envelope, least_mass: int) -> Scan:
         """Blobs whose summed excess is under `least_mass` are left out."""

@@ -64,7 +64,7 @@ def score(
     fit = fit_of(light)
     if job.from_cad and not taught and (variants[..., -1].max(0) > 0.3)[change.mean(1) < 0].any():
         for more in MORE_OPACITY:
-            model = job.model._replace(opacity=min(job.model.opacity + more, 0.9))
+            model = job.model.with_opacity(min(job.model.opacity + more, 0.9))
             overprinted = fit_of(mix(model, variants[..., [*each, -1]]))
             np.maximum(fit[:, :screens], overprinted - more, out=fit[:, :screens])
     to_cloth = log_level(light[:, -2]) - np.log(expected)

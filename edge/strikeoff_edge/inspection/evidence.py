@@ -5,7 +5,8 @@ from typing import Any
 from strikeoff_edge.inspection.screens import ScreenWatch
 from strikeoff_edge.job import Job
 
-RECKONING_ERROR = 0.06
+# How far a place on the screen may be out after a revolution, where stripes hide the travel or the wander.
+RECKONING_ERROR, UNSEEN_WANDER_UM = 0.06, 4000
 # The tolerances already allow for this much error of measurement.
 USUAL_DOUBT_UM = 90
 
@@ -18,6 +19,7 @@ def job_facts(job: Job) -> dict[str, Any]:
         "from_cad": job.from_cad,
         "circumference_um": round(1000 * job.circumference_mm),
         "slack_um": 0 if job.shows_travel else round(1000 * RECKONING_ERROR * job.circumference_mm),
+        "wander_um": 0 if job.shows_wander else UNSEEN_WANDER_UM,
         "repeat_um": round(1000 * job.period[1] * job.pixel_mm[1]),
     }
 

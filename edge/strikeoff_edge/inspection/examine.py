@@ -125,7 +125,7 @@ def _opacity(
     if overprinted.sum() < LEAST_OVERPRINTS:
         return None
     seen, covers = np.log(colours[overprinted]), covers[:, overprinted, 0]
-    light = np.array([mix(job.model._replace(opacity=opacity), covers) for opacity in _OPACITIES])
+    light = np.array([mix(job.model.with_opacity(opacity), covers) for opacity in _OPACITIES])
     return _OPACITIES[int(np.log1p(distance_squared(log_level(light) - seen, 0.1, 0.06)).sum(1).argmin())]
 
 

@@ -83,7 +83,7 @@ class Reference:
     def learn_opacity(self, opacity: float) -> None:
         """For whatever is drawn from now on. Without CAD, what layers do over one another is not the pastes' doing."""
         if self.job.from_cad:
-            self.job = replace(self.job, model=self.job.model._replace(opacity=opacity))
+            self.job = replace(self.job, model=self.job.model.with_opacity(opacity))
 
     def tolerate(self, screen: int, shades: list[np.ndarray]) -> None:
         """Lets the screen's colour lie anywhere between its own and these, each given as a change of log level."""

@@ -21,6 +21,7 @@ from strikeoff_edge.teach.classifier import area_priors, palette_for
 from strikeoff_edge.teach.fit import Evidence, Pastes, fit_flat, fit_pastes
 from strikeoff_edge.teach.layout import Layout, lay_out
 from strikeoff_edge.teach.norms import find_selvedges, learn_colours, learn_mount, learn_norms
+from strikeoff_edge.teach.overprints import learn_overprints
 from strikeoff_edge.teach.sites import choose_sites
 from strikeoff_edge.teach.survey import Survey, survey
 from strikeoff_edge.teach.without_cad.exemplar import Exemplar, find_exemplar
@@ -68,6 +69,9 @@ def teach(job_file: JobFile, frames: Sequence[np.ndarray]) -> Job:
             mount = replace(mount, flat=fit_flat(evidence, pastes, mount.flat, mount.shape, weave))
             pastes = fit_pastes(evidence, pastes, weave, rounds)
         job = _draft(job_file, job.screen_names, layout, pastes, mount, weave)
+        found = survey(job, frames, found.offsets)
+    if len(overprints := learn_overprints(found)):
+        job = _draft(job_file, job.screen_names, layout, pastes, mount, weave, overprints)
         found = survey(job, frames, found.offsets)
     return _finish(job_file, job, found, frames)
 
@@ -127,9 +131,18 @@ def _align(job_file: JobFile, separations: Separations, frames: Sequence[np.ndar
     return alignment
 
 
-def _draft(job_file: JobFile, names: Sequence[str], layout: Layout, pastes: Pastes, mount: Mount, weave: float) -> Job:
+def _draft(
+    job_file: JobFile,
+    names: Sequence[str],
+    layout: Layout,
+    pastes: Pastes,
+    mount: Mount,
+    weave: float,
+    overprints: np.ndarray | None = None,
+) -> Job:
     """A job that can register frames, with nothing yet learned beyond the print model."""
     covers, model, screens = pastes.landed(layout.covers, layout.pixel_mm[1]), pastes.model(LEAST_DENSITY), len(names)
+    model = model if overprints is None else model._replace(overprints=overprints)
     image, no_leftover = np.empty((*covers.shape[1:], 3), np.uint8), np.zeros((256, 3), np.float32)
     draw(model, covers, ENCODE, nearest_table(np.zeros((1, 3), np.uint8)), no_leftover, image)
     palette = palette_for(image, model)

@@ -45,7 +45,9 @@ class Diagnosis:
         self._job, self._turn, self._ask_witness = job, job["circumference_um"], ask_witness
         self.journal = Journal(Adviser(job["names"], job["from_cad"], settings))
         self.judges = [ScreenJudge(screen + 1, self.journal, self._turn) for screen in range(len(job["names"]))]
-        self.marks = Marks(self.journal, self._turn, job["repeat_um"], job.get("slack_um", 0))
+        self.marks = Marks(
+            self.journal, self._turn, job["repeat_um"], (job.get("wander_um", 0), job.get("slack_um", 0))
+        )
         self._cloth = Lasting(self.journal, self._turn)
         self._to_um: "int | None" = None
         self._lost_um = 0
@@ -88,7 +90,7 @@ class Diagnosis:
         elif not self._cloth.quiet:  # cloth that is pulled out of shape leaves slivers along its edges
             marks = [mark for mark in marks if mark.get("solid") and not mark["mild"] and not mark["near"]]
         faults = [
-            (judge.screen - 1, question.kind)
+            (judge.screen - 1, question.kind, question.episode is not None)
             for judge in self.judges
             for question in (judge.geometry, judge.paste)
             if question.kind

@@ -24,7 +24,7 @@ SAME_BLOT_UM = 1500
 class Marks:
     """Marks wait for one frame, which shows whether a screen was just then going wrong."""
 
-    def __init__(self, journal: Journal, circumference_um: int, repeat_um: int, slack_um: int) -> None:
+    def __init__(self, journal: Journal, circumference_um: int, repeat_um: int, slack_um: "tuple[int, int]") -> None:
         self._journal, self._turn = journal, circumference_um
         self._spots = Spots(journal, circumference_um, repeat_um, slack_um)
         self._lines = Lines(journal, self._spots, circumference_um)

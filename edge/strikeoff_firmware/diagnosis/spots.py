@@ -61,9 +61,10 @@ class Spot:
 
 
 class Spots:
-    def __init__(self, journal: Journal, circumference_um: int, repeat_um: int, slack_um: int) -> None:
-        """`slack_um` is how far distance may be out over one revolution."""
-        self._journal, self._turn, self._repeat, self._slack = journal, circumference_um, repeat_um, slack_um
+    def __init__(self, journal: Journal, circumference_um: int, repeat_um: int, slack_um: "tuple[int, int]") -> None:
+        """`slack_um` is how far a place may be out, across and along, over one revolution."""
+        self._journal, self._turn, self._repeat = journal, circumference_um, repeat_um
+        self._wander, self._slack = slack_um
         self.spots: "list[Spot]" = []
 
     def add(self, mark: "Mark", limits: "dict[str, Any]") -> None:
@@ -131,7 +132,8 @@ class Spots:
             period = self._repeat if spot.phase_in_doubt else self._turn
             apart = mark["at_um"] - spot.last_um
             along = reach + self._slack
-            near = abs(mark["across_um"] - spot.best["across_um"]) < reach and (apart + along) % period < 2 * along
+            aside = abs(mark["across_um"] - spot.best["across_um"])
+            near = aside < reach + self._wander and (apart + along) % period < 2 * along
             if near and apart > along and mark["pale"] == spot.best["pale"]:
                 return spot
         return None

@@ -39,10 +39,13 @@ def of_fault(mark: "Mark", screen: int, kind: str) -> bool:
 
 
 class Unrest:
-    """How the screens stood in a frame: those `moving`, `redrawn` and `repasted`, and the kind of each known fault."""
+    """How the screens stood in a frame: those `moving`, `redrawn` and `repasted`, and their `faults`.
+
+    A fault is a screen, a kind, and whether it has been raised or only seen once.
+    """
 
     def __init__(
-        self, moving: "list[int]", redrawn: "list[int]", repasted: "list[int]", faults: "list[tuple[int, str]]"
+        self, moving: "list[int]", redrawn: "list[int]", repasted: "list[int]", faults: "list[tuple[int, str, bool]]"
     ) -> None:
         self.moving, self.redrawn, self.repasted, self.faults = moving, redrawn, repasted, faults
 
@@ -62,11 +65,11 @@ class Unrest:
         """Whether a known fault accounts for the mark."""
         if mark["doubtful"] and (self.changing or self.faults):
             return True
-        return any(of_fault(mark, screen, kind) for screen, kind in self.faults)
+        return any(of_fault(mark, screen, kind) for screen, kind, _ in self.faults)
 
     def may_hide(self, mark: "Mark") -> bool:
         """Whether a screen that is at fault prints so near this spot that its absence would prove nothing."""
-        return any(screen in mark.get("beside", ()) for screen, _ in self.faults)
+        return any(screen in mark.get("beside", ()) for screen, _, _ in self.faults)
 
     def suspects(self, mark: "Mark") -> "list[int]":
         """The changing screens that might have made it."""
@@ -77,4 +80,4 @@ class Unrest:
         """Whether a screen that is at fault and changing may have made it. A mere tremor makes no lone, solid blot."""
         changed = self.redrawn + self.repasted if alone and mark["solid"] else self.moving + self.repasted
         suspects = self.suspects(mark)
-        return any(screen in changed and screen in suspects for screen, _ in self.faults)
+        return any(raised and screen in changed and screen in suspects for screen, _, raised in self.faults)
