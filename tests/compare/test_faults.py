@@ -112,6 +112,17 @@ def test_slivers_of_bare_cloth_are_one_misfit_and_no_stick_ins(seed):
     assert [defect.kind for defect in defects(good, suspect, seed)] == ["misfit"]
 
 
+def test_slivers_that_line_up_across_the_web_are_no_seam():
+    def row_of_leaves(sliver_px):
+        picture = np.full((320, 320, 3), BLUE, np.uint8)
+        for colour, down in ((BARE, 0), (RED, sliver_px)):
+            for x in range(15, 320, 30):
+                cv2.ellipse(picture, (x, 150 + down + x % 4), (13, 22), 0, 0, 360, colour, -1)
+        return cv2.GaussianBlur(picture, (0, 0), 0.7)
+
+    assert [defect.kind for defect in defects(row_of_leaves(0), row_of_leaves(4))] == ["misfit"]
+
+
 def test_a_stick_in_is_reported_beside_a_misfit():
     good, suspect = (cv2.circle(drawn_print(5, moved={RED: shift}), (60, 60), 25, GREEN, -1) for shift in (0, (4, 0)))
     found = defects(good, cv2.circle(suspect, (60, 60), 3, BARE, -1))

@@ -21,6 +21,7 @@ _EDGE_LEVELS = 30
 @dataclass(frozen=True, eq=False)
 class Mark:
     box: Box
+    pixels: np.ndarray  # rows of x and y
     area_px: int
     strength: float  # root of the summed squared excess, in tolerances
     peak: float
@@ -101,6 +102,7 @@ def _describe(view: Departures, pixels: np.ndarray, strength: float) -> Mark:
     depth = cv2.distanceTransform((excess >= 0.4 * peak).astype(np.uint8), cv2.DIST_L2, 3)
     return Mark(
         (step * x, step * y, step * (x + wide), step * (y + high)),
+        step * pixels + step // 2,
         len(pixels) * step**2,
         strength,
         peak,

@@ -13,7 +13,7 @@ from strikeoff_edge.compare.misfit import Register, measure_register
 from strikeoff_edge.compare.overlay import Overlay, is_plain, lay_ground, lay_pattern, without_motifs
 from strikeoff_edge.compare.seam import find_seam
 from strikeoff_edge.compare.shade import shade_defects
-from strikeoff_edge.compare.sorting import shows_other_motifs, sort_marks, swaps_colours
+from strikeoff_edge.compare.sorting import blots_outweigh, mostly_slivers, shows_other_motifs, sort_marks, swaps_colours
 from strikeoff_edge.compare.specks import lone_specks
 from strikeoff_edge.compare.verdict import credible_offset_px, misfit_defect, spot_defects
 
@@ -44,8 +44,8 @@ def _inspect_print(overlay: Overlay, doubtful: bool) -> Comparison:
     shades, seen = shade_defects(overlay)
     rest = overlay._replace(seen=seen)
     fine, broad, lost = fine_departures(rest), broad_departures(rest), faded(rest)
-    seam = find_seam(fine, broad, lost, seen)
     marks = find_marks(fine, broad)
+    seam = None if mostly_slivers(marks) else find_seam(fine, broad, lost, seen)
     # The cloth puckers around a seam, and no register can be read there.
     register = Register() if seam else measure_register(rest)
     if swaps_colours(marks, overlay) or (doubtful and shows_other_motifs(marks, _apart_from(seam, marks), overlay)):
@@ -62,6 +62,8 @@ def _inspect_print(overlay: Overlay, doubtful: bool) -> Comparison:
     patches = faded_defects(lost)
     if not seam:
         unlike_px = unlike_area_px(rest, [defect.box for defect in found[len(shades) :] + patches])
+        if blots_outweigh(spots, edge_marks):
+            edge_marks, unlike_px = [], 0
         found += filter(None, [misfit_defect(register, edge_marks, unlike_px, overlay)])
     for patch in patches:
         if not any(gap_px(patch.box, other.box) < 0 and other.confidence > patch.confidence for other in found):

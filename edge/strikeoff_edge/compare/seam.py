@@ -5,8 +5,8 @@ import numpy as np
 
 from strikeoff_edge.compare.defects import Defect
 from strikeoff_edge.compare.departures import Departures
+from strikeoff_edge.inspection.seams import seam_slope
 
-_SLOPES = (0, 0.06, -0.06, 0.12, -0.12, 0.18, -0.18, 0.25, -0.25)
 _MOST_CELLS_ACROSS = 160
 # A seam wavers, and its stitches stand apart: a cell counts for this many rows and columns around it.
 _WAVER_CELLS = np.ones((5, 2), np.uint8)
@@ -37,20 +37,24 @@ def find_seam(fine: Departures, broad: Departures, faded: np.ndarray, seen: np.n
 
 def _band(odd: np.ndarray, visible: np.ndarray, least_cover: float) -> tuple[float, float] | None:
     """The first and last row of the best straight band, if it crosses this much more of the width than calm rows do."""
-    wide = np.count_nonzero(visible.any(0))
-    sheared = [_sheared(odd.astype(np.uint8), slope) for slope in _SLOPES]
-    covers = np.array([cv2.dilate(band, _WAVER_CELLS).sum(1) for band in sheared]) / wide
-    fills = cv2.blur(np.array([band.sum(1) for band in sheared]) / wide, (3, 1))
-    best, row = np.unravel_index(np.argmax(covers + fills), covers.shape)
-    cover, level = covers[best], np.sort(covers[0][visible.sum(1) >= 0.5 * visible.sum(1).max()])
-    calm = level[len(level) // 8]
-    if cover[row] - calm < least_cover or fills[best, row] < 0.25:
+    if not odd.any():
+        return None
+    rows, columns = np.nonzero(odd)
+    slope, wide = seam_slope(columns, rows, 2), np.count_nonzero(visible.any(0))
+    level = _sheared(odd.astype(np.uint8), slope)
+    cover, fill = (
+        cv2.dilate(level, _WAVER_CELLS).sum(1) / wide,
+        np.convolve(level.sum(1) / wide, np.ones(3) / 3, "same"),
+    )
+    row, usual = np.argmax(cover + fill), np.sort(cover[visible.sum(1) >= 0.5 * visible.sum(1).max()])
+    calm = usual[len(usual) // 8]
+    if cover[row] - calm < least_cover or fill[row] < 0.25:
         return None
     gaps = np.flatnonzero(cover < calm + 0.4 * (cover[row] - calm))
-    tilt = abs(_SLOPES[best]) * odd.shape[1] / 2
+    tilt = abs(slope) * odd.shape[1] / 2
     top, bottom = gaps[gaps < row].max(initial=-1) + 1, gaps[gaps > row].min(initial=len(cover))
     # Marks all over the photo line up by chance, so a broken band must hold most of them.
-    if cover[row] < 0.8 and sheared[best][top:bottom].sum() < 0.55 * odd.sum():
+    if cover[row] < 0.8 and level[top:bottom].sum() < 0.55 * odd.sum():
         return None
     return top - tilt, bottom + tilt
 

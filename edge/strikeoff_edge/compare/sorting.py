@@ -6,13 +6,14 @@ import numpy as np
 from strikeoff_edge.compare.defects import gap_px
 from strikeoff_edge.compare.marks import Mark, total_strength
 from strikeoff_edge.compare.overlay import Overlay
+from strikeoff_edge.inspection.slide import slide_explains
 
 # Sound cloth has specks up to about these; they are in tolerances, but for the contrast.
 SPOT_STRENGTH, _SPOT_PEAK, _SPOT_CONTRAST_LEVELS = 3.0, 1.6, 45
 _EDGE_SPOT_STRENGTH, _EDGE_SPOT_CONTRAST_LEVELS = 4.5, 80
 _SLIVER_STRENGTH = 9.0
-SAME_SPOT_PX = 8
-_SLIDE_PX, _SURROUND_PX = 14, 8
+SAME_SPOT_PX, _BLOT_PX = 8, 10
+_SLIDE_PX, _SURROUND_PX = 14, 16
 
 
 def sort_marks(marks: list[Mark], offset_px: float, overlay: Overlay) -> tuple[list[Mark], list[Mark]]:
@@ -21,7 +22,17 @@ def sort_marks(marks: list[Mark], offset_px: float, overlay: Overlay) -> tuple[l
     near_edges = [mark for mark in marks if _could_be_an_edge(mark, offset_px, overlay)]
     edge_marks = [mark for mark in near_edges if not _stands_out(mark, near_edges, offset_px > 0)]
     spots = [mark for mark in marks if mark not in edge_marks and _exceeds_specks(mark)]
-    return [spot for spot in spots if not _slide_explains(spot, overlay)], edge_marks
+    return [spot for spot in spots if not _is_pucker(spot, overlay)], edge_marks
+
+
+def mostly_slivers(marks: list[Mark]) -> bool:
+    """Whether the marks follow the design's edges, as a seam's do not, however well they line up."""
+    return sum(mark.strength**2 * (mark.along_edge - 0.45) for mark in marks) > 0
+
+
+def blots_outweigh(spots: list[Mark], edge_marks: list[Mark]) -> bool:
+    """Whether the marks along edges may be only the fringes of a large stain, or of print starved of paste."""
+    return total_strength([spot for spot in spots if spot.thickness_px >= _BLOT_PX]) > total_strength(edge_marks)
 
 
 def shows_other_motifs(marks: list[Mark], suspicious: list[Mark], overlay: Overlay) -> bool:
@@ -84,15 +95,14 @@ def _misplaced_at_rim(mark: Mark, overlay: Overlay) -> bool:
     return bool(rim and small and of_design)
 
 
-def _slide_explains(mark: Mark, overlay: Overlay) -> bool:
+def _is_pucker(mark: Mark, overlay: Overlay) -> bool:
     """Whether the mark and its surroundings are sound print that the field put a little to one side."""
     if mark.length_px > 60 or not is_design_colour(mark.shown, mark, overlay):
         return False
 
-    def around(image: np.ndarray, margin_px: int) -> np.ndarray:
-        left, top, right, bottom = mark.box
-        return image[max(top - margin_px, 0) : bottom + margin_px, max(left - margin_px, 0) : right + margin_px]
-
-    shown = around(overlay.suspect, _SURROUND_PX)
-    slid = cv2.matchTemplate(around(overlay.reference, _SURROUND_PX + _SLIDE_PX), shown, cv2.TM_SQDIFF).min()
-    return bool(slid < 0.45 * cv2.norm(shown, around(overlay.reference, _SURROUND_PX), cv2.NORM_L2SQR))
+    left, top = np.maximum(np.subtract(mark.box[:2], _SURROUND_PX), 0)
+    shown = overlay.suspect[top : mark.box[3] + _SURROUND_PX, left : mark.box[2] + _SURROUND_PX]
+    high, wide = shown.shape[:2]
+    centre = left + (wide - 1) / 2, top + (high - 1) / 2
+    wanted = cv2.getRectSubPix(overlay.reference, (wide + 2 * _SLIDE_PX, high + 2 * _SLIDE_PX), centre)
+    return slide_explains(shown, wanted, mark.pixels[:, 0] - left, mark.pixels[:, 1] - top)

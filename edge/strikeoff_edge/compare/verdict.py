@@ -11,7 +11,8 @@ from strikeoff_edge.compare.overlay import Overlay
 from strikeoff_edge.compare.sorting import SAME_SPOT_PX, SPOT_STRENGTH, is_design_colour
 
 # Each sign of misfit is worth reporting on its own from these, which are just above what sound print shows.
-_OFFSET_PX, _LOPSIDED_LEVELS, _SLIVERS_STRENGTH, _LINES_STRENGTH, _UNLIKE_AREA_PX = 2.6, 13, 9, 7, 3000
+_OFFSET_PX, _LOPSIDED_LEVELS, _UNLIKE_AREA_PX = 2.6, 13, 3000
+_SLIVERS_STRENGTH, _LINES_STRENGTH, _EDGES_STRENGTH = 9, 7, 16
 # From this offset on, marks beside edges are put down to it.
 _SHOWN_MISFIT_PX = 1.6
 _LARGEST_STICK_IN_PX = 90
@@ -52,7 +53,7 @@ def _spot_defect(marks: list[Mark], overlay: Overlay) -> Defect:
 
 
 def misfit_defect(register: Register, edge_marks: list[Mark], unlike_px: int, overlay: Overlay) -> Defect | None:
-    """A design may show any of five signs of misfit, and a slight one shows a little of several."""
+    """A design may show any of six signs of misfit, and a slight one shows a little of several."""
     photos = max(1, overlay.seen.size / 400**2)
     # The strongest marks of a larger photo are stronger by chance alone.
     chance = photos**0.15
@@ -64,6 +65,7 @@ def misfit_defect(register: Register, edge_marks: list[Mark], unlike_px: int, ov
         register.lopsided_levels / _LOPSIDED_LEVELS,
         total_strength(slivers) / chance / _SLIVERS_STRENGTH,
         total_strength(lines) / chance / _LINES_STRENGTH,
+        total_strength([mark for mark in edge_marks if mark not in slivers]) / chance / _EDGES_STRENGTH,
         sqrt(unlike_px / photos / _UNLIKE_AREA_PX),
     )
     if evidence < 1:
