@@ -80,7 +80,7 @@ def save_run(frames, folder, form):
 @pytest.fixture(scope="module")
 def mill(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mill")
-    line = Range(make_design("scatter", 3, 3, 160, 2), Mount(columns=400, rows=300), seed=1)
+    line = Range(make_design("scatter", 1, 3, 160, 2), Mount(columns=400, rows=300), seed=1)
     good = line.frames(4)
     line.start("misfit", screen=1, offset_mm=(0.5, 0.9))
     write_job(line, folder)

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from strikeoff_edge.files.paths import find_file
 from strikeoff_edge.files.typed import Table, read_toml
-from strikeoff_edge.settings import Settings
+from strikeoff_edge.settings import TOLERANCES, Settings
 
 MAX_SCREENS = 24
-TOLERANCES = ("misfit_mm", "delta_e", "recurring_spot_mm", "single_spot_mm")
 SETTINGS_KEYS = ("tolerances", "mask", "stations", "operator_side")
 MAX_STATION = 64
 _JOB_KEYS = ("name", "circumference_mm", "dpi", "negative", "half_drop", "camera", "screen", *SETTINGS_KEYS)
