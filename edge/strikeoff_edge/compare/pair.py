@@ -49,10 +49,10 @@ def _inspect_print(overlay: Overlay, doubtful: bool) -> Comparison:
     # The cloth puckers around a seam, and no register can be read there.
     register = Register() if seam else measure_register(rest)
     if swaps_colours(marks, overlay) or (doubtful and shows_other_motifs(marks, _apart_from(seam, marks), overlay)):
-        if doubtful or seam:
+        if doubtful:
             return _UNMATCHED
         wider = [measure_register(rest, step_px) for step_px in (2, 4)]
-        register = max([register, *wider], key=lambda measured: measured.least_px)
+        register, seam = max([register, *wider], key=lambda measured: measured.least_px), None
         if register.least_px < _GROSS_MISFIT_PX:
             return _UNMATCHED
     if doubtful and shades:
