@@ -13,6 +13,8 @@ from printing import Watcher, teach_on
 from strikeoff_edge.sources.simulator import FAMILIES, Mount, Range, make_design, meadow
 from strikeoff_firmware.diagnosis.remedies import KINDS
 
+# Stripes look the same when they slide along themselves, so these leave nothing to see.
+UNSEEN = {("stripes_along", kind) for kind in ("smear", "crooked", "bowed")}
 CONFIDENCE_STEPS = (0, 0.6, 0.85, 0.95, 1.01)
 
 
@@ -42,7 +44,8 @@ def trials(family, seed):
         start_mm = line.position_mm + random.uniform(60, 240)
         screen = int(random.integers(len(design.screen_names))) + 1
         fault = line.start(kind, screen=screen, start_mm=start_mm, **details(kind, random))
-        yield fault, watcher.run(4)
+        if (family, kind) not in UNSEEN:
+            yield fault, watcher.run(4)
 
 
 def main():
@@ -52,13 +55,14 @@ def main():
     parser.add_argument("--verbose", action="store_true")
     options = parser.parse_args()
     families = ["meadow", *FAMILIES] if "all" in options.families else options.families
-    turns, claims, extra = defaultdict(list), [], 0
+    turns, claims, extra = defaultdict(list), defaultdict(list), 0
     for family, seed in ((family, seed) for seed in options.seeds for family in families):
         for fault, watcher in trials(family, seed):
             defects = watcher.finish()["defects"]
             truth = (fault.kind, fault.screen)
             said = [event for event in watcher.events if event["type"] == "defect" and event["state"] != "withdrawn"]
-            claims += [(event["confidence"], (event["kind"], event["screen"]) == truth) for event in said]
+            for when, events in (("raised", [e for e in said if e["state"] == "raised"]), ("in the report", defects)):
+                claims[when] += [(e["confidence"], (e["kind"], e["screen"]) == truth) for e in events]
             right = [event["seen_mm"] for event in said if (event["kind"], event["screen"]) == truth]
             named = any((defect["kind"], defect["screen"]) == truth for defect in defects)
             first_mm = right[0] if right else watcher.inspector.status()["length_mm"]
@@ -82,14 +86,14 @@ def main():
     for kind, each in turns.items():
         named = [turn for turn in each if turn is not None] or [np.nan]
         print(f"{kind:15} {len(each) - each.count(None):2}/{len(each):<4} {np.median(named):5.2f} {max(named):5.2f}")
-    print(f"extra reports: {extra}\nconfidence    events  mean  right")
-    confidence, right = np.array(claims).T
-    for low, high in pairwise(CONFIDENCE_STEPS):
-        if (within := (confidence >= low) & (confidence < high)).any():
-            print(
-                f"{low:.2f} to {min(high, 1):.2f}  {within.sum():6}  "
-                f"{confidence[within].mean():.2f}  {right[within].mean():.2f}"
-            )
+    print(f"extra reports: {extra}")
+    for when, each in claims.items():
+        print(f"confidence as {when}: defects, mean, share right")
+        confidence, right = np.array(each).T
+        for low, high in pairwise(CONFIDENCE_STEPS):
+            if (within := (confidence >= low) & (confidence < high)).any():
+                means = f"{confidence[within].mean():.2f}  {right[within].mean():.2f}"
+                print(f"{low:.2f} to {min(high, 1):.2f}  {within.sum():6}  {means}")
 
 
 if __name__ == "__main__":

@@ -22,6 +22,8 @@ TRAIL_STRENGTHS = (0.9, 0.55, 0.33)
 LEAST_GAIN = 15
 # Costs as shares of what the screen's paste could change. Below each: it is in place, is found, and cannot be far.
 IN_PLACE_SHARE, FOUND_SHARE, NEARBY_SHARE = 0.05, 0.08, 0.14
+# The share of the present cost that another stencil may leave. A faint smear, or its end, leaves more.
+SURE_SHARE, HINT_SHARE = 0.72, 0.88
 LEAST_OVERPRINTS = 12
 _OPACITIES = [step / 20 for step in range(20)]
 _CROSS = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)], np.intc)
@@ -32,6 +34,7 @@ class Verdict(NamedTuple):
     stencil: Stencil
     gain: float  # in log likelihood, over the stencil that the reference has now
     opacity: float | None = None  # of the pastes, if the move shows enough overprint to tell
+    sure: bool = True  # otherwise it counts only if the next frames say the same
 
 
 def points_in_view(view: View, sites: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
@@ -73,12 +76,12 @@ def examine(view: View, reference: Reference, screen: int) -> Verdict | None:
     costs = _cover_costs(reference, screen, points, colours)
     floor, span = float((costs.min(1) - costs[:, 0]).sum()), float(np.abs(costs[:, -1] - costs[:, 0]).sum())
     present = float(try_shifts(reference.covers[screen], points, costs, np.zeros((1, 2)))[0]) - floor
-    if present < max(LEAST_GAIN, IN_PLACE_SHARE * span):
+    if present < LEAST_GAIN:
         return None
 
     cover = job.covers[screen]
     options = [(-floor, Stencil(missing=True))]
-    for reach_mm in (NEAR_MM, FAR_MM):
+    for reach_mm in (NEAR_MM, FAR_MM) if present > IN_PLACE_SHARE * span or now.trail else ():
         cost, offset = best_shift(cover, points, costs, reach_mm, job.mm_per_pixel)
         options.append((cost - floor, Stencil(offset)))
         if cost - floor < FOUND_SHARE * span or present < NEARBY_SHARE * span:
@@ -87,12 +90,14 @@ def examine(view: View, reference: Reference, screen: int) -> Verdict | None:
     for offset in dict.fromkeys([(0.0, 0.0), now.offset]):
         trails = try_trails(cover, points - np.round(offset).astype(np.intc), costs, lengths, TRAIL_STRENGTHS)
         strength, length = divmod(int(trails.argmin()), len(lengths))
-        # A smear has more freedom to fit a blurred edge than a clean print has, so it must win clearly.
-        smear = Stencil(offset, int(lengths[length]), TRAIL_STRENGTHS[strength])
-        options.append((1.15 * (float(trails.min()) - floor), smear))
-    cost, stencil = min(options, key=lambda option: option[0])
-    if present - cost < LEAST_GAIN or cost > (0.85 if stencil.trail else 0.7) * present or cost > 0.22 * span:
+        options.append((float(trails.min()) - floor, Stencil(offset, int(lengths[length]), TRAIL_STRENGTHS[strength])))
+    # A smear has more freedom to fit a blurred edge than a clean print has, so it must win clearly.
+    cost, stencil = min(options, key=lambda option: option[0] * (1.15 if option[1].trail else 1))
+    if present - cost < LEAST_GAIN or cost > 0.22 * span:
         return None
+    if cost > SURE_SHARE * present:
+        faint_smear = bool(stencil.trail) != bool(now.trail) and not stencil.missing and cost < HINT_SHARE * present
+        return Verdict(stencil, present - cost, sure=False) if faint_smear else None
     if stencil.missing or stencil.trail:
         return Verdict(stencil, present - cost)
     since = slice(_move_begins(reference.covers[screen], cover, stencil, points, costs), None)

@@ -95,7 +95,9 @@ def describe_marks(
         # Slivers along edges are blends that no hypothesis fits, and an overprint may be darker than any.
         # Among many of its kind, a solid one is only their largest.
         lone = mark["solid"] and not many[blot.pale]
-        plain = seam or (lone and (blot.pale or own_scores.change.mean() > PLAIN_STAIN_ABOVE))
+        plain = lone and (blot.pale or own_scores.change.mean() > PLAIN_STAIN_ABOVE)
+        if seam:  # only the edge of a stripe across the web runs along a whole band
+            plain = reference.job.shows_wander
         mark["clear"] = bool(clear[own].any())
         mark["hairline"] = not mark["clear"] and _is_hairline(blot, reference.job.mm_per_pixel)
         mark["beside"] = np.flatnonzero(near_edge[:, own].mean(1) > 0.6).tolist()

@@ -33,6 +33,7 @@ class Screen:
         self.error, self.tally, self.sums = [0.0] * 4, [0.0] * 2, [0.0] * 6
         self.astray = False  # the last frame that measured it had it away from where it is drawn
         self.rest = self.fruitless = 0  # frames until it is examined again, and examinations that found nothing
+        self.hints = 0  # examinations in a row that found a faint change
         self.wrong_paste: str | None = None  # as last seen
         self.tolerated: str | None = None  # as the envelope has it
         self._tolerated_error = self.ink.error

@@ -13,8 +13,9 @@ from strikeoff_kernels.offsets import Offsets
 from strikeoff_kernels.view import View
 
 COARSE_REDRAW_MM = 1.5
+SAMPLES_MISS_FROM_PIXELS = 0.75
 EXAMINED_AT_ONCE = 3
-PLAIN_GAIN = 400
+PLAIN_GAIN, HINTS_MAKE_SURE = 400, 3
 NO_PASTE, SOME_PASTE = 0.12, 0.35
 
 
@@ -67,7 +68,7 @@ class ScreenWatch:
         verdicts = {
             screen.index: verdict
             for screen in self.screens
-            if screen.taught and (verdict := examine(view, self.reference, screen.index))
+            if screen.taught and (verdict := examine(view, self.reference, screen.index)) and verdict.sure
         }
         # With several screens out, those not yet found hide one another: only the plainest absence is believed.
         found = [index for index, verdict in verdicts.items() if not verdict.stencil.missing]
@@ -99,6 +100,8 @@ class ScreenWatch:
         offsets.drawn[index] = stencil.offset
         offsets.usable[index] = screen.taught and not (stencil.missing or stencil.trail)
         offsets.loosen(index)
+        for each in self.screens:
+            each.hints = 0
 
     def _suspects(self) -> list[Screen]:
         """The screens that may have moved or changed state, likeliest first."""
@@ -134,6 +137,9 @@ class ScreenWatch:
         """A screen that prints in patches is not missing, however much of it is."""
         missing, printing = self.reference.stencils[screen.index].missing, screen.printing()
         verdict = examine(view, self.reference, screen.index)
+        screen.hints = screen.hints + 1 if verdict and not (verdict.sure or screen.wrong_paste) else 0
+        if verdict and not verdict.sure and screen.hints < HINTS_MAKE_SURE:
+            verdict = None
         if printing is None:
             return verdict
         if verdict is None and (printing > SOME_PASTE if missing else abs(printing) < NO_PASTE):
@@ -146,7 +152,9 @@ class ScreenWatch:
         stencil = self.reference.stencils[index]
         if screen.rest:
             screen.rest -= 1
-        if stencil.missing or self._redrawn or not screen.taught:  # part of the frame may be from before the change
+        off_samples = self.offsets.measured[index] and hypot(across, along) > SAMPLES_MISS_FROM_PIXELS
+        # Once any screen is redrawn, part of the frame may be from before the change.
+        if stencil.missing or self._redrawn or off_samples or not screen.taught:
             screen.ink.measured = False
         else:
             before = screen.wrong_paste

@@ -21,7 +21,7 @@ from strikeoff_firmware.diagnosis.lasting import Lasting
 from strikeoff_firmware.diagnosis.marks import Marks
 from strikeoff_firmware.diagnosis.remedies import KINDS, Adviser
 from strikeoff_firmware.diagnosis.screens import ScreenJudge
-from strikeoff_firmware.diagnosis.symptoms import Unrest
+from strikeoff_firmware.diagnosis.symptoms import Unrest, is_sliver, is_wide, of_change
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,14 +81,14 @@ class Diagnosis:
             for question in self._questions():
                 if question.episode is None:
                     question.reset()
-        wrong_job = self._judge_screens(evidence, span)
         self._judge_cloth(evidence, span)
+        wrong_job = self._judge_screens(evidence, span)
         marks = evidence["marks"]
         if wrong_job or evidence.get("resumed"):  # leader cloth may fill part of the frames on each side of it
             marks = [] if wrong_job else [mark for mark in marks if not mark["pale"]]
             self.marks.forget_waiting()
         elif not self._cloth.quiet:  # cloth that is pulled out of shape leaves slivers along its edges
-            marks = [mark for mark in marks if mark.get("solid") and not mark["mild"] and not mark["near"]]
+            marks = [mark for mark in marks if "lack" in mark and not is_sliver(mark)]
         faults = [
             (judge.screen - 1, question.kind, question.episode is not None)
             for judge in self.judges
@@ -128,30 +128,31 @@ class Diagnosis:
         changed = sum(off_shade) + sum("state" in reading for reading in readings)
         if any(off_shade) and changed >= max(3, 0.6 * len(readings)):
             self.journal.notice("wrong_job", None, span[1], WRONG_JOB)
+            self.marks.excuse(span[0] - self._turn, lambda mark: True)
         elif 2 * changed < sum("inked" in reading for reading in readings):
             self.journal.notice("wrong_job", None, span[1], None)
         wrong_job = self.journal.has_notice("wrong_job", None)
+        marked = any(off_shade) and any(is_wide(mark) and not mark.get("mild") for mark in evidence["marks"])
         for judge, reading, is_off in zip(self.judges, readings, off_shade):
             if wrong_job:
                 judge.paste.close(span[1], "withdrawn")
                 judge.geometry.close(span[1], "withdrawn")
                 continue
+            # On cloth that is out of shape, a screen with few edges in view takes up what the field cannot follow.
+            limit_um = limits["misfit_um"] * (1 if self._cloth.quiet or judge.geometry.episode else 2)
             for episode in (
-                judge.judge_geometry(reading, span, limits["misfit_um"], judge.screen - 1 in evidence["moved"]),
-                judge.judge_paste(reading, span, is_off),
+                judge.judge_geometry(reading, span, limit_um, judge.screen - 1 in evidence["moved"]),
+                None if is_off and marked else judge.judge_paste(reading, span, is_off),
             ):
                 if episode:
                     self._turning_point(episode, evidence)
         return wrong_job
 
     def _turning_point(self, episode: Episode, evidence: "Record") -> None:
-        screen = episode.facts["screen"] - 1
-        self.marks.absorb(
-            screen,
-            KINDS[episode.facts["kind"]][0] == "II",
-            (episode.end_um if episode.sent else episode.start_um) - self._turn,
-            evidence["to_um"],
-        )
+        """A fault of a whole screen began or ended here, so what it explains nearby was only its symptom."""
+        screen, of_paste = episode.facts["screen"] - 1, KINDS[episode.facts["kind"]][0] == "II"
+        from_um = (episode.end_um if episode.sent else episode.start_um) - self._turn
+        self.marks.excuse(from_um, lambda mark: of_change(mark, screen, of_paste))
         if episode.sent:
             return
         witness = evidence.get("witness", {}).get(str(screen)) or (self._ask_witness and self._ask_witness(screen))
@@ -170,6 +171,8 @@ class Diagnosis:
         if max(skew, bow) > (0.7 if self._cloth.episode else 1):
             episode = self._cloth.found("bowed" if bow > min(skew, 1) else "crooked", 1, span[0], span[1])
             if episode:
+                if not episode.sent:
+                    self.marks.excuse(episode.start_um - self._turn // 2, is_sliver)
                 shape = "The print is skewed %.1f %% and bowed %.1f %%, in all colours alike"
                 episode.facts["reasons"] = [shape % (100 * evidence["skew"], 100 * evidence["bow"])]
                 self.journal.report(episode)

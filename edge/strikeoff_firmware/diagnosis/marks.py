@@ -4,10 +4,11 @@ from strikeoff_firmware.diagnosis.episodes import Episode, Journal, mm
 from strikeoff_firmware.diagnosis.lens import Lens
 from strikeoff_firmware.diagnosis.lines import Lines
 from strikeoff_firmware.diagnosis.spots import Spots
-from strikeoff_firmware.diagnosis.symptoms import Unrest, of_change
+from strikeoff_firmware.diagnosis.symptoms import Unrest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     Mark = dict[str, Any]
@@ -57,15 +58,11 @@ class Marks:
         self._release(unrest.joined(self._waiting_unrest), span[0], limits)
         self._waiting, self._waiting_span, self._waiting_unrest = fresh, span, unrest
 
-    def absorb(self, screen: int, of_paste: bool, from_um: int, to_um: int) -> None:
-        """A fault of this whole screen began or ended here, so what it explains nearby was only its symptom."""
-
-        def symptom(mark: "Mark") -> bool:
-            return of_change(mark, screen, of_paste) and from_um <= mark["at_um"] <= to_um
-
+    def excuse(self, from_um: int, symptom: "Callable[[Mark], bool]") -> None:
+        """Takes back the marks from here on, seen once so far, that are only a `symptom` of something larger."""
         for mark in self._parked + self._waiting:
-            mark["excused"] = mark.get("excused") or symptom(mark)
-        self._spots.doubt(lambda spot: spot.hits == 1 and symptom(spot.first))
+            mark["excused"] = mark.get("excused") or (mark["at_um"] >= from_um and symptom(mark))
+        self._spots.doubt(lambda spot: spot.hits == 1 and spot.first["at_um"] >= from_um and symptom(spot.first))
         self._lines.withdraw(lambda line: line.start_um >= from_um and symptom(line.best))
 
     def forget_waiting(self) -> None:
@@ -97,7 +94,7 @@ class Marks:
                     self._place(mark, limits)
             elif not (unrest.explains(mark) or self._lens.explains(mark)):
                 mark["excused"] = mark.get("excused") or unrest.excuses(mark, alone)
-                if unrest.suspects(mark) or mark["excused"]:
+                if mark["excused"] or (unrest.suspects(mark) and not self._continues(mark)):
                     self._parked = self._parked[-MOST_PARKED:] + [dict(mark, until_um=next_um + PARKED_UM)]
                 else:
                     self._place(mark, limits)
@@ -110,6 +107,11 @@ class Marks:
         if self._lines.lines:
             self._lines.passed(max(to_um - max(from_um, self._judged_to_um), 0), limits["priors"])
         self._judged_to_um = to_um
+
+    def _continues(self, mark: "Mark") -> bool:
+        """Whether it is a reported spot or line again, whose absence would be counted while it waited."""
+        spot = self._spots.recurrence(mark)
+        return bool(spot and spot.episode) or any(line.episode and line.holds(mark) for line in self._lines.lines)
 
     def _unpark(self, due: "list[Mark]", unrest: Unrest, limits: "dict[str, Any]") -> None:
         self._parked = [mark for mark in self._parked if not any(mark is other for other in due)]

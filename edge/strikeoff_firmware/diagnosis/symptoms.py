@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     Mark = dict[str, Any]
 
 WIDE_BAND_UM = 10_000
+WIDE_MARK_UM, LONG_UM = 25_000, 150_000
 
 
 def of_change(mark: "Mark", screen: int, of_paste: bool) -> bool:
@@ -21,13 +22,17 @@ def of_change(mark: "Mark", screen: int, of_paste: bool) -> bool:
         return screen in mark["under" if of_paste else "screens"] + mark["near"]
     # Only a stripe across the web, or a ground, can change in a band.
     all_its_own = mark["under"] == [screen] and (mark["mild"] or mark["length_um"] > WIDE_BAND_UM)
-    return all_its_own or screen in mark["screens"] + mark["under"] * (mark["length_um"] > 2 * WIDE_BAND_UM)
+    return all_its_own or screen in mark["screens"] + mark["near"] + mark["under"] * (
+        mark["length_um"] > 2 * WIDE_BAND_UM
+    )
 
 
 def of_fault(mark: "Mark", screen: int, kind: str) -> bool:
     """Whether the mark is what a screen with this fault goes on making."""
     if mark["cause"] == "seam":
-        return of_change(mark, screen, True) and (mark["mild"] or kind in ("mottled", "smear"))
+        return of_change(mark, screen, True) and (
+            mark["mild"] or screen in mark["near"] or kind in ("mottled", "smear")
+        )
     explained, under = screen in mark["screens"] + mark["near"], screen in mark["under"]
     if kind in ("scabby", "missing"):
         return mark["pale"] and explained
@@ -36,6 +41,18 @@ def of_fault(mark: "Mark", screen: int, kind: str) -> bool:
     if kind == "mottled":
         return explained or under
     return kind != "misfit" and mark["mild"] and (explained or under)
+
+
+def is_sliver(mark: "Mark") -> bool:
+    """Whether the mark could come from cloth that lies otherwise than it was registered."""
+    return "lack" in mark and mark["cause"] != "seam" and bool(mark["mild"] or mark["near"] or not mark["solid"])
+
+
+def is_wide(mark: "Mark") -> bool:
+    """Whether it covers so much of the view that the screens' mean colours are not to be believed."""
+    return bool(
+        mark["strong"] and mark["size_um"] > WIDE_MARK_UM and max(mark["width_um"], mark["length_um"]) > LONG_UM
+    )
 
 
 class Unrest:
