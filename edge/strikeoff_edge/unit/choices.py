@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from strikeoff_edge.errors import InputError
-from strikeoff_edge.files.jobfile import TOLERANCES
 from strikeoff_edge.files.typed import Table
-from strikeoff_edge.settings import Settings
+from strikeoff_edge.settings import TOLERANCES, Settings
 
 SIDES = ("left", "right")
 MOUNT_KEYS = ("operator_side", "advance_reversed", "web_offset_mm", "mm_per_pixel", "roll_at_seam")

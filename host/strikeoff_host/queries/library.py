@@ -2,9 +2,9 @@
 
 import json
 
+from strikeoff_edge.settings import TOLERANCES
 from strikeoff_host.queries.filters import Row, Scope, folded
 
-TOLERANCES = ("misfit_mm", "delta_e", "recurring_spot_mm", "single_spot_mm")
 _CURRENT = """SELECT designs.*, name FROM designs JOIN jobs ON jobs.id = job_id
               WHERE designs.id IN (SELECT max(id) FROM designs GROUP BY job_id)"""
 _STANDARD = """SELECT standards.*, colourways.name AS colourway, jobs.name AS job, job_id, machines.name AS range

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 
+from strikeoff_edge.settings import TOLERANCES
 from strikeoff_host.queries import grading
 from strikeoff_host.queries.filters import Row, Scope, folded
-from strikeoff_host.queries.library import TOLERANCES
 from strikeoff_host.queries.roll_map import RollMap, read_map
 
 # Below this share, a roll that is within its limit has passed only in part.
