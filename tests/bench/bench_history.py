@@ -31,10 +31,10 @@ PAGES = [
     *("/api/cost?since=7d", "/api/defects?limit=100", "/api/defects.csv?limit=10000", "/api/changes?until=2w"),
 ]
 MEASURED_COMMAND = """
-import re, sys
+import re, sys, time
 from strikeoff_host.cli import main
 main(standalone_mode=False)
-print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1], file=sys.stderr)
+print(time.process_time(), re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1], file=sys.stderr)
 """
 
 
@@ -72,9 +72,9 @@ def show(title, times_ms):
 
 def measure_export(db, limit):
     command = [sys.executable, "-c", MEASURED_COMMAND, "history", "defects", "--csv", "--db", db, "--limit", limit]
-    start_s = time.perf_counter()
     ran = subprocess.run(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
-    print(f"CSV of {limit:,} defects: {time.perf_counter() - start_s:.2f} s, peak {int(ran.stderr) / 1024:.1f} MB")
+    cpu_s, peak_kb = map(float, ran.stderr.split())
+    print(f"CSV of {limit:,} defects: {cpu_s:.2f} s of processor time, peak {peak_kb / 1024:.1f} MB")
 
 
 def main():
