@@ -3,6 +3,7 @@
 Its own colour alone would mislead: the flank of a black outline on beige looks brown.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations
 
@@ -23,11 +24,16 @@ PURE_WITHIN, UNLIKE_FROM = 0.05, 0.06
 TRAP_COST = 0.02**2
 # Away from edges, two pastes seldom mix unless they are known to shade into each other.
 INSIDE_COST = 0.5
+# The cost of a colour that fills no shape within a square of this side.
+ABSENT_COST, NEARBY_PIXELS = 0.25, 11
 # Weave has no colour, so lightness counts for less.
 _LESS_LIGHTNESS = (np.eye(3) - 0.4 / 3).astype(np.float32)
 _SHARES = np.linspace(0, 1, 33, dtype=np.float32)
 _ABUTTING = np.array([1 - _SHARES, _SHARES])
+_TRAPPED = np.minimum(1.35 * _ABUTTING, 1)
 _WASHED = np.array([(a, b) for a in range(21) for b in range(21) if 11 <= a + b <= 24], np.float32).T / 20
+
+Explanation = tuple[tuple[int, int], tuple[np.ndarray, np.ndarray]]
 
 
 def as_printed(cloth: np.ndarray, pastes: np.ndarray) -> Pastes:
@@ -51,8 +57,7 @@ class Unmixer:
         levels = raised(2 * (codes[:, None] >> np.array([14, 7, 0]) & 127) + 0.5)
         self.picture, self._inks, self._entries = picture, inks, entries.reshape(picture.shape[:2])
         self._colours = np.log(levels).astype(np.float32) @ _LESS_LIGHTNESS
-        inside = roughness_of(np.log(raised(picture))) < SHAPE_RANGE
-        self._inside_costs = cv2.blur(inside * np.float32(INSIDE_COST), (3, 3))
+        self._inside = roughness_of(np.log(raised(picture))) < SHAPE_RANGE
 
     def pair(self, model: PrintModel, first: int, second: int, wash: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """How ill two pastes explain each pixel's neighbourhood, and their covers in each distinct colour."""
@@ -61,15 +66,39 @@ class Unmixer:
 
     def unmix(self, pastes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The covers of these sRGB pastes, and the cost that is left at each pixel."""
-        model, count, shape = as_printed(self._inks.cloth, pastes).model(), len(pastes), self._entries.shape
+        model, count = as_printed(self._inks.cloth, pastes).model(), len(pastes)
         washes = [{int(np.abs(pastes - end).sum(1).argmin()) for end in wash} for wash in self._inks.washes if count]
+        # The last colour is the bare cloth. Away from edges a paste mixes only with that, or in a wash.
+        pairs = list(combinations(range(count + 1), 2))
+        tonal = {
+            pair: self.pair(model, *pair, set(pair) in washes) for pair in pairs if count in pair or set(pair) in washes
+        }
+        absent = self._absence(self._best(count, tonal.items()))
+        inside = cv2.blur(np.float32(INSIDE_COST) * self._inside, (3, 3))
+        least = np.full(inside.shape, np.inf, np.float32)
+
+        def explanations() -> Iterator[Explanation]:
+            for first, second in pairs:
+                costs, shares = tonal.get((first, second)) or self.pair(model, first, second)
+                np.minimum(least, costs, out=least)
+                costs += absent[first] + absent[second] + (0 if (first, second) in tonal else inside)
+                yield (first, second), (costs, shares)
+
+        return self._best(count, explanations()), least
+
+    def _absence(self, covers: np.ndarray) -> list[np.ndarray]:
+        """A cost for each colour where it fills no shape nearby: the rim of a deep shade looks like its paler twin."""
+        fills = [*(cover > 50 for cover in covers), covers.sum(0) < 50]
+        cores = [cv2.erode((fill & self._inside).view(np.uint8), np.ones((2, 2), np.uint8)) for fill in fills]
+        return [
+            np.float32(ABSENT_COST) * (cv2.dilate(core, np.ones((NEARBY_PIXELS,) * 2, np.uint8)) == 0) for core in cores
+        ]
+
+    def _best(self, count: int, explanations: Iterable[Explanation]) -> np.ndarray:
+        shape = self._entries.shape
         least = np.full(shape, np.inf, np.float32)
         firsts, seconds, of_first, of_second = (np.zeros(shape, np.uint8) for _ in range(4))
-        for first, second in combinations(range(count + 1), 2):  # the last is the bare cloth
-            wash = {first, second} in washes
-            costs, shares = self.pair(model, first, second, wash)
-            if second < count and not wash:
-                costs += self._inside_costs
+        for (first, second), (costs, shares) in explanations:
             better = costs < least
             np.minimum(least, costs, out=least)
             firsts[better], seconds[better] = first, second
@@ -77,7 +106,7 @@ class Unmixer:
         covers = np.zeros((count + 1, *shape), np.uint8)
         np.put_along_axis(covers, firsts[None], of_first[None], 0)
         np.put_along_axis(covers, seconds[None], of_second[None], 0)
-        return covers[:count], least
+        return covers[:count]
 
 
 def _explain(
@@ -94,11 +123,13 @@ def _explain(
         levels = log_level(light).astype(np.float32) @ _LESS_LIGHTNESS
         return (levels**2).sum(1)[:, None] - 2 * levels @ colours.T + (colours**2).sum(1)
 
-    tones = np.hstack([_ABUTTING[:, :1], _WASHED, _ABUTTING[:, -1:]]) if wash else _ABUTTING
-    mixed, trapped = printed(tones), printed(np.minimum(1.35 * _ABUTTING, 1))
+    tones = np.hstack([_ABUTTING[:, :1], _WASHED if wash else _TRAPPED, _ABUTTING[:, 1:]])
+    mixed = printed(tones)
     blurred = mixed[0] + _SHARES[:, None] * (mixed[-1] - mixed[0])
     along = distances(mixed)
-    nearest = np.min([along.min(0), distances(blurred).min(0), distances(trapped).min(0) + TRAP_COST], 0)
+    if not wash:
+        along[1 : 1 + len(_SHARES)] += TRAP_COST if second < len(model.dyes) else np.inf
+    nearest = np.minimum(along.min(0), distances(blurred).min(0))
     end = np.minimum(along[0], along[-1])
     tone = np.where(end < PURE_WITHIN**2, np.where(along[-1] < along[0], -1, 0), along.argmin(0))
     # Of two explanations that fit, the one that needs less mixing wins.
