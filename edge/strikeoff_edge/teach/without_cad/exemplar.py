@@ -15,19 +15,16 @@ from strikeoff_edge.mount import Mount, Orientation, node_places
 from strikeoff_edge.teach.checks import MOST_TILT_DEG
 from strikeoff_edge.teach.fit import Pastes
 from strikeoff_edge.teach.layout import USUAL_ADVANCE_SHARE, Layout
+from strikeoff_edge.teach.without_cad.columns import seen_columns
 from strikeoff_edge.teach.without_cad.light import find_flat
-from strikeoff_edge.teach.without_cad.mosaic import Mosaic, build_mosaic
+from strikeoff_edge.teach.without_cad.mosaic import build_mosaic
 from strikeoff_edge.teach.without_cad.repeat import Repeat
 from strikeoff_edge.teach.without_cad.separate import separate
 from strikeoff_edge.teach.without_cad.stripes import find_any_repeat
 from strikeoff_kernels.view import LEVEL_PEDESTAL
 
 MOST_SCALE_ERROR = 0.04
-LEAST_VOTES = 0.25
 FEW_VOTES = 2.5
-# In log levels.
-PLAIN_RANGE, SELVEDGE_LIGHTER_BY = 0.2, 0.25
-CLOTH_EDGE_MM = 2.5
 # Detail is the design's where it has this many times the energy that is usual for weave.
 DETAIL_FROM = 3.0
 UNCHECKED = (
@@ -44,6 +41,7 @@ class Exemplar:
     picture: np.ndarray  # float32 levels of one repeat, on the grid of the layout's covers
     votes: np.ndarray
     unsure: np.ndarray
+    seen: slice  # the columns that the good frames showed
     warnings: tuple[str, ...]
 
     def flipped(self) -> "Exemplar":
@@ -62,7 +60,16 @@ class Exemplar:
 
     def completed(self, draft: Job) -> Job:
         """A job drafted from the layers, with what they cannot express."""
-        return replace(draft, from_cad=False, correction=self._correction(Reference(draft).taught), unsure=self.unsure)
+        # The print beyond the seen columns is made up, and its edges would pull the field astray.
+        probes, samples = (
+            sites[(sites[:, 0] >= self.seen.start) & (sites[:, 0] < self.seen.stop)]
+            for sites in (draft.sites.probes, draft.sites.samples)
+        )
+        sites, correction = (
+            replace(draft.sites, probes=probes, samples=samples),
+            self._correction(Reference(draft).taught),
+        )
+        return replace(draft, from_cad=False, sites=sites, correction=correction, unsure=self.unsure)
 
     def _correction(self, drawn: np.ndarray) -> np.ndarray:
         """What takes the layers' drawing to the picture, less the weave of the cloth in the good frames."""
@@ -87,7 +94,7 @@ def find_exemplar(job_file: JobFile, frames: Sequence[np.ndarray]) -> Exemplar:
     pixel_mm = repeat_mm / round(repeat.length)
     flat = find_flat(upright, pixel_mm)
     mosaic = build_mosaic(upright, repeat, flat, pixel_mm)
-    seen = _seen_columns(job_file, mosaic, pixel_mm)
+    seen = seen_columns(job_file, mosaic, pixel_mm)
     # Beyond what was seen the last column goes on, so that no edge is there to be measured.
     nearest = np.arange(mosaic.votes.shape[1]).clip(seen.start, seen.stop - 1)
     picture, votes = np.exp(mosaic.levels.take(nearest, 1)) - LEVEL_PEDESTAL, mosaic.votes.take(nearest, 1)
@@ -117,7 +124,16 @@ def find_exemplar(job_file: JobFile, frames: Sequence[np.ndarray]) -> Exemplar:
         warnings.append(
             "The good frames show the repeat fewer than three times, so a mark on them may pass as the design"
         )
-    return Exemplar(colours.names, layout, colours.pastes, picture, votes, colours.unsure, tuple(warnings))
+    return Exemplar(
+        colours.names,
+        layout,
+        colours.pastes,
+        picture,
+        votes,
+        colours.unsure,
+        slice(0, picture.shape[1]) if repeat.same_across else seen,
+        tuple(warnings),
+    )
 
 
 def _find_repeat(job_file: JobFile, frames: Sequence[np.ndarray]) -> tuple[Orientation, list[np.ndarray], Repeat]:
@@ -152,24 +168,3 @@ def _repeat_mm(job_file: JobFile, repeat: Repeat) -> float:
     if tilt_deg > MOST_TILT_DEG:
         raise InputError(f"the camera is turned {tilt_deg:.1f} degrees from the web; square it to within 3")
     return repeat_mm
-
-
-def _seen_columns(job_file: JobFile, mosaic: Mosaic, pixel_mm: float) -> slice:
-    """The columns that were seen all the way round, less any blanket beside the cloth."""
-    whole = np.flatnonzero(mosaic.votes.min(0) >= LEAST_VOTES)
-    if len(whole) < mosaic.votes.max(0).round().astype(bool).sum() / 2:
-        raise InputError(f"{job_file.path}: part of the repeat is in no sharp good frame; teach from more revolutions")
-    start, stop = int(whole[0]), int(whole[-1]) + 1
-    levels = cv2.blur(mosaic.levels[:, start:stop], (3, 9))
-    plain = np.ptp(levels, axis=0).max(1) < PLAIN_RANGE
-    if plain.mean() > 0.9:
-        return slice(start, stop)  # among stripes along the web, the blanket is one more
-    light, reach = levels.mean((0, 2)), round(CLOTH_EDGE_MM / pixel_mm)
-    return slice(start + _blanket_width(light, plain, reach), stop - _blanket_width(light[::-1], plain[::-1], reach))
-
-
-def _blanket_width(light: np.ndarray, plain: np.ndarray, reach: int) -> int:
-    """Columns from one side: a plain dark band, and the cloth's edge between it and a plain light one."""
-    edge = int((light > light[0] + SELVEDGE_LIGHTER_BY).argmax())
-    outside, selvedge = plain[: max(edge - reach, 1)], plain[edge + reach : edge + 2 * reach]
-    return edge + reach if edge and outside.all() and len(selvedge) and selvedge.all() else 0

@@ -17,7 +17,7 @@ from strikeoff_edge.teach.without_cad.unmix import Unmixer, as_printed, mixture_
 WEAVE_LEVELS = 14
 # A paste is added if it takes away this much of the cost in the ill explained pixels, when there are enough of them.
 ILL_FROM, LEAST_ILL_SHARE, LEAST_EXPLAINED = 1.0, 0.002, 0.3
-MIXTURE_BELOW, UNSURE_FROM = 0.5, 0.8
+MIXTURE_BELOW, UNSURE_FROM, LEAST_OUTLINE_SHARE = 0.5, 0.8, 0.002
 _WRAP = 8
 
 
@@ -41,7 +41,7 @@ def separate(picture: np.ndarray, seen: slice) -> Colours:
             break
         pastes = np.vstack([pastes, overlooked])
         pastes = pastes[np.argsort(-np.log(raised(pastes)).sum(1))]
-    if flanks := _flanks(covers, cloth, pastes):
+    if flanks := _flanks(covers[:, :, seen], cloth, pastes):
         pastes = np.delete(pastes, flanks, 0)
         covers, costs = unmixer.unmix(pastes)
     unsure = _unsure(covers, costs)
@@ -62,12 +62,13 @@ def separate(picture: np.ndarray, seen: slice) -> Colours:
 
 
 def _flanks(covers: np.ndarray, cloth: np.ndarray, pastes: np.ndarray) -> list[int]:
-    """The colours that fill no shape and are a mixture of two others: only the side of an edge or a line."""
+    """The colours that fill no shape and are rare or a mixture of two others: the side of an edge or a line."""
     model, flanks = as_printed(cloth, pastes).model(), list[int]()
     for index, cover in enumerate(covers):
         if np.count_nonzero(cv2.erode(cover, np.ones((4, 4), np.uint8)) > 200) < LEAST_CORE_PIXELS:
             others = [other for other in range(len(pastes) + 1) if other not in (index, *flanks)]
-            if any(mixture_cost(pastes[index], model, *pair) < MIXTURE_BELOW for pair in combinations(others, 2)):
+            mixtures = (mixture_cost(pastes[index], model, *pair) < MIXTURE_BELOW for pair in combinations(others, 2))
+            if (len(others) > 1 and (cover > 128).mean() < LEAST_OUTLINE_SHARE) or any(mixtures):
                 flanks.append(index)
     return flanks
 

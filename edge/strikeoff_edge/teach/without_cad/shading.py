@@ -27,7 +27,8 @@ SAME_DEPTH = 0.8
 # A part-open screen mixes with the cloth in some power of the light, which depends on the fibre.
 _GAINS = np.array([0.1, 0.3, 0.5, 0.75, 1.0, 1.4], np.float32)[:, None, None]
 _TONES = np.linspace(0, 1, 49, dtype=np.float32)[:, None]
-_WASHES = np.array([(a, b) for a in range(22) for b in range(22) if 11 <= a + b <= 24], np.float32) / 20
+# The covers that two screens may have in a wash.
+WASH_COVERS = np.array([(a, b) for a in range(22) for b in range(22) if 11 <= a + b <= 24], np.float32) / 20
 _RANKS = np.linspace(0.02, 0.98, 7)
 
 
@@ -141,8 +142,8 @@ def _tints(paste: np.ndarray) -> np.ndarray:
 
 def _wash(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The two may print side by side, or one through the other."""
-    through = _mixed(_WASHES[:, :1], first[None]) + _mixed(_WASHES[:, 1:], second[None])
-    return np.concatenate([_mixed(_WASHES, np.array([first, second]))[::2], through[::2]])
+    through = _mixed(WASH_COVERS[:, :1], first[None]) + _mixed(WASH_COVERS[:, 1:], second[None])
+    return np.concatenate([_mixed(WASH_COVERS, np.array([first, second]))[::2], through[::2]])
 
 
 def _mixed(covers: np.ndarray, pastes: np.ndarray) -> np.ndarray:

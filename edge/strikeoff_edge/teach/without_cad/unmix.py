@@ -13,6 +13,7 @@ import numpy as np
 from strikeoff_edge.inspection.levels import light_of, log_level, raised
 from strikeoff_edge.teach.fit import READING_BLUR, Pastes
 from strikeoff_edge.teach.without_cad.pastes import SHAPE_RANGE, Inks, roughness_of
+from strikeoff_edge.teach.without_cad.shading import WASH_COVERS
 from strikeoff_kernels.render import PrintModel, mix
 
 # Usual values: a picture of sound print does not show them.
@@ -31,8 +32,9 @@ _LESS_LIGHTNESS = (np.eye(3) - 0.4 / 3).astype(np.float32)
 _SHARES = np.linspace(0, 1, 33, dtype=np.float32)
 _ABUTTING = np.array([1 - _SHARES, _SHARES])
 _TRAPPED = np.minimum(1.35 * _ABUTTING, 1)
-_WASHED = np.array([(a, b) for a in range(21) for b in range(21) if 11 <= a + b <= 24], np.float32).T / 20
+_WASHED = WASH_COVERS[WASH_COVERS.max(1) <= 1].T
 
+# Two colours; how ill they explain each pixel; and their covers in each distinct colour.
 Explanation = tuple[tuple[int, int], tuple[np.ndarray, np.ndarray]]
 
 
