@@ -30,7 +30,7 @@ def align(good: np.ndarray, suspect: np.ndarray) -> Alignment | None:
         fitter = FieldFitter(good, suspect)
         cells = placed(np.eye(2, 3), suspect.shape).shape
         field = fitter.follow(step * (spread(field, cells, step) + 0.5) - 0.5)
-    field = fitter.polish(fitter.polish(field, 3), 2)
+    field = fitter.polish(field, 2)
     return Alignment(field, agreement.locked < min(0.1, agreement.unlike / 2) and not _mostly_alike(agreement))
 
 

@@ -11,7 +11,6 @@ _WINDOW_PX = 13
 _PATTERN_LEVELS = 30
 # Ragged edges alone differ by less than this share of the pattern's contrast.
 _UNLIKE_SHARE = 0.3
-_PALER_SHARE = 0.65
 _MEAN = np.full((1, 3), 1 / 3)
 
 
@@ -25,12 +24,8 @@ def unlike_area_px(overlay: Overlay, explained: list[Box]) -> int:
         return 0
     photos = overlay.reference, overlay.suspect
     ranges = [cv2.transform(cv2.morphologyEx(photo, cv2.MORPH_GRADIENT, square), _MEAN) for photo in photos]
-    contrasts = [cv2.blur(each, window) for each in ranges]
-    contrast = np.maximum(*contrasts)
+    contrast = cv2.blur(np.maximum(*ranges), window)
     difference = cv2.blur(cv2.transform(cv2.absdiff(*photos), _MEAN), window)
-    # Print that is starved of paste differs too, but only by being paler.
-    paler = cv2.blur(cv2.transform(cv2.subtract(overlay.suspect, overlay.reference), _MEAN), window)
-    starved = (paler > cv2.convertScaleAbs(difference, alpha=_PALER_SHARE)) & (contrasts[1] < contrasts[0])
     samples = np.sort(difference.ravel()[spread_samples(inside, 1000)])
     usual = cv2.convertScaleAbs(contrast, alpha=_UNLIKE_SHARE, beta=float(samples[len(samples) // 4]))
-    return int(np.count_nonzero((inside > 0) & (contrast > _PATTERN_LEVELS) & (difference > usual) & ~starved))
+    return int(np.count_nonzero((inside > 0) & (contrast > _PATTERN_LEVELS) & (difference > usual)))

@@ -58,7 +58,8 @@ def lay_ground(good: np.ndarray, suspect: np.ndarray) -> Overlay | None:
 
 def lay_itself(photo: np.ndarray) -> Overlay:
     """The reference is the photo itself, less every detail of a few pixels."""
-    return _overlay(cv2.medianBlur(photo, 15), photo, np.full(photo.shape[:2], 255, np.uint8), None)
+    calm = cv2.resize(cv2.medianBlur(np.ascontiguousarray(photo[1::3, 1::3]), 5), photo.shape[1::-1])
+    return _overlay(calm, photo, np.full(photo.shape[:2], 255, np.uint8), None)
 
 
 def is_plain(photo: np.ndarray) -> bool:
