@@ -19,6 +19,7 @@ bench: .venv/installed
 	for script in tests/bench/bench_*.py; do echo "== $$script"; $(BIN)/python $$script || exit 1; done
 
 .venv/installed: pyproject.toml $(KERNELS)
+	@echo "Building Strikeoff into .venv, which takes a few minutes"
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[test,dev]'
 	touch $@

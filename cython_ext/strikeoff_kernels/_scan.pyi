@@ -11,6 +11,7 @@ def scan(
     top: int,
     bottom: int,
     least: int,
+    slack: int,
     flagged: np.ndarray,
     hot: np.ndarray,
     origin: int,

@@ -26,7 +26,7 @@ cdef struct Pass:
     const uint8_t* high
     Py_ssize_t pitch
     float headroom
-    int tile_width, tile_count, least, origin, profile_rows
+    int tile_width, tile_count, least, slack, origin, profile_rows
     uint8_t* flagged
     uint8_t* hot
     int* profile
@@ -89,13 +89,14 @@ cdef inline Sums compare(source levels, source low, source high, int count) noex
     return Sums(beyond, position, span)
 
 
-cdef inline void flag(source levels, source low, source high, source open_columns, target flagged, int width) noexcept nogil:
+cdef inline void flag(source levels, source low, source high, source open_columns, target flagged, int width,
+                      uint8_t slack) noexcept nogil:
     cdef uint8_t excess[BYTES]
     cdef uint8_t floor, ceiling
     cdef int k
     for k in range(3 * width):
         floor, ceiling = max(levels[k], low[k]), min(levels[k], high[k])
-        excess[k] = floor - ceiling
+        excess[k] = max(<uint8_t>(floor - ceiling), slack) - slack
     for k in range(width):
         flagged[k] = max(excess[3 * k], excess[3 * k + 1], excess[3 * k + 2]) if open_columns[k] else 0
 
@@ -139,7 +140,7 @@ cdef inline void scan_tile(View view, const Pass* work, int tile, int top, int h
             work.hot[(top + y) * work.tile_count + tile] = 1
             at = bounds[y] + 3 * (own - x)
             flag(levels[y] + 3 * (own - x), low + at, high + at, view.open_columns + own,
-                 work.flagged + <Py_ssize_t>(top + y) * view.columns + own, width - (own - x))
+                 work.flagged + <Py_ssize_t>(top + y) * view.columns + own, width - (own - x), work.slack)
 
 
 cdef vectorised scan_rows(View view, const Pass* work, int top, int bottom) noexcept nogil:
@@ -162,8 +163,8 @@ cdef vectorised scan_rows(View view, const Pass* work, int top, int bottom) noex
 
 
 def scan(View view, const uint8_t[:, :, ::1] low, const uint8_t[:, :, ::1] high, float headroom, int tile_width,
-         int top, int bottom, int least, uint8_t[:, ::1] flagged, uint8_t[:, ::1] hot, int origin, int[:, ::1] profile):
-    cdef Pass work = Pass(&low[0, 0, 0], &high[0, 0, 0], low.strides[0], headroom, tile_width, hot.shape[1], least, origin,
+         int top, int bottom, int least, int slack, uint8_t[:, ::1] flagged, uint8_t[:, ::1] hot, int origin, int[:, ::1] profile):
+    cdef Pass work = Pass(&low[0, 0, 0], &high[0, 0, 0], low.strides[0], headroom, tile_width, hot.shape[1], least, slack, origin,
                           profile.shape[0], &flagged[0, 0], &hot[0, 0], &profile[0, 0])
     with nogil:
         scan_rows(view, &work, top, bottom)

@@ -61,8 +61,8 @@ class Scanner:
 
             self._pool = ThreadPoolExecutor(threads - 1)
 
-    def scan(self, view: View, envelope: Envelope, least_mass: int) -> Scan:
-        """Blobs whose summed excess is under `least_mass` are left out."""
+    def scan(self, view: View, envelope: Envelope, least_mass: int, slack: int = 0) -> Scan:
+        """Blobs whose summed excess is under `least_mass` are left out. The first `slack` levels are no excess."""
         if (view.rows, view.columns) != self._flagged.shape:
             raise ValueError("the frame has changed size")
         if (view.period_x, view.period_y) != (envelope.columns, envelope.rows):
@@ -71,13 +71,13 @@ class Scanner:
         first_row = int(min(top_row)) - 1
         slope = max(abs(after - before) for before, after in pairwise(top_row)) * (len(top_row) - 1) / view.columns
         tile_width = next((width for width in TILE_WIDTHS if slope * width / 2 <= MOST_TILE_ERROR), TILE_WIDTHS[-1])
-        hot = self._hot[tile_width]
+        hot, bounds = self._hot[tile_width], (envelope.low, envelope.high, HEADROOM)
         self._profiles.fill(0)
 
         def run(part: int) -> None:
             rows = self._cuts[part : part + 2]
             outputs = (self._flagged, hot, first_row, self._profiles[part])
-            _scan.scan(view, envelope.low, envelope.high, HEADROOM, tile_width, rows[0], rows[1], self._least, *outputs)
+            _scan.scan(view, *bounds, tile_width, rows[0], rows[1], self._least + slack, slack, *outputs)
 
         others = [self._pool.submit(run, part) for part in range(1, len(self._profiles))] if self._pool else []
         run(0)

@@ -41,6 +41,7 @@ class Norms:
     specks: np.ndarray  # the bars that a faint and a strong mark must pass
     sigmas: tuple[float, float]  # how far the cloth strays darker and lighter, in multiples of its scatter
     sharpness: float
+    blobs: float  # how many a frame usually has outside the envelope
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ class Cloth:
             evidence = {"from_um": self.at_um, "to_um": self.at_um + FRAME_UM, "sure": True, "skew": 0, "bow": 0}
             evidence["screens"] = [(screens or {}).get(screen, reading()) for screen in (1, 2, 3)]
             evidence["marks"] = [dict(each, at_um=self.at_um + each["y_um"]) for each in marks]
-            evidence.update({"restless": [], "moved": [], "repasted": []})
+            evidence.update({"restless": [], "moved": [], "repasted": [], "noisy": False})
             self.events += self.diagnosis.feed(dict(evidence, **more))
             self.at_um += FRAME_UM
         return self

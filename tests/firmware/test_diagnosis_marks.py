@@ -2,7 +2,7 @@
 
 import gc
 
-from cloth import FRAME_UM, FRAMES_A_TURN, TURN_UM, Cloth, mark
+from cloth import FRAME_UM, FRAMES_A_TURN, TURN_UM, Cloth, mark, reading
 
 STICK_IN = mark(1500, lack=(2,))
 FAINT = dict(STICK_IN, strong=False)
@@ -187,3 +187,21 @@ def held_after_storm(marks_a_frame):
 
 def test_a_denser_storm_leaves_no_more_in_memory():
     assert held_after_storm(120) < 1.15 * held_after_storm(60)
+
+
+def test_a_tremor_of_a_screen_at_fault_does_not_hide_a_lone_blot():
+    cloth, misfit = Cloth(), {1: reading(900)}
+    cloth.frames(8, misfit).frames(1, misfit, [mark(extra=(1,))], restless=[0]).frames(10, misfit)
+    assert cloth.close().verdicts() == [("misfit", 1), ("stain", None)]
+
+
+def test_a_blot_in_the_frame_where_that_screen_moved_is_its_symptom():
+    cloth, misfit = Cloth(), {1: reading(900)}
+    cloth.frames(8, misfit).frames(1, misfit, [mark(extra=(1,))], restless=[0], moved=[0]).frames(10, misfit)
+    assert cloth.close().verdicts() == [("misfit", 1)]
+
+
+def test_a_spot_that_comes_back_while_its_screen_is_restless_stays_one_defect():
+    cloth, spot = Cloth(), mark(lack=(2,))
+    cloth.turns(1, spot).frames(1, marks=[spot], restless=[1]).frames(3).turns(2, spot)
+    assert cloth.close().verdicts() == [("stick_in", 2)]

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -98,3 +99,30 @@ def test_another_colourway_is_one_question(watcher, design):
     watcher.run(1).line.change_colourway(design.recoloured(1))
     report = watcher.run(5).finish()
     assert [notice["code"] for notice in report["notices"]] == ["wrong_job"] and report["defects"] == []
+
+
+def test_a_stain_is_found_beside_a_misfit_and_nothing_else(watcher):
+    watcher.line.start("misfit", screen=1, offset_mm=(0.8, 1.5), start_mm=200)
+    watcher.run(3).line.start("stain")
+    assert named(watcher.run(3).finish()) == [("misfit", 1), ("stain", None)]
+
+
+@pytest.mark.parametrize("start_mm", [150, 175, 200, 225])
+def test_a_misfit_that_begins_within_a_frame_is_measured_on_the_part_that_shows_it(watcher, start_mm):
+    watcher.line.start("misfit", screen=3, offset_mm=(1.3, -2.1), start_mm=start_mm)
+    raised = watcher.run(2).events[0]
+    assert raised["offset_mm"] == pytest.approx((1.3, -2.1), abs=0.12)
+
+
+def test_a_seam_that_was_sewn_askew_is_one_seam(watcher):
+    frames = watcher.line.frames(6)
+    cv2.line(frames[3], (0, 140), (480, 200), (70, 60, 50), 5)
+    for frame in frames:
+        watcher.feed(frame)
+    assert named(watcher.finish()) == [("seam", None)]
+
+
+def test_gear_play_between_two_colours_is_no_mark(watcher):
+    for screen, across_mm in enumerate((0.07, -0.07, 0.07, -0.07), 1):
+        watcher.line.start("misfit", screen=screen, offset_mm=(across_mm, 0))
+    assert watcher.run(5).finish()["defects"] == []

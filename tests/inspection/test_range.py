@@ -4,6 +4,7 @@ import gc
 import weakref
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -139,3 +140,21 @@ def test_lock_comes_back_after_frames_that_match_nothing_with_a_selvedge_in_view
         watcher.feed(spoil(frame))
     assert watcher.run(3).inspector.status()["state"] == "inspecting"
     assert all(defect["state"] == "cleared" for defect in watcher.finish()["defects"])
+
+
+def test_a_lossy_recording_of_a_job_taught_on_clean_frames_asks_once_and_still_shows_a_stain(watcher):
+    stain = watcher.line.start("stain", start_mm=1500)
+    for frame in watcher.line.frames(18):
+        watcher.feed(cv2.imdecode(cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, 85])[1], cv2.IMREAD_COLOR))
+    report = watcher.run(8).finish()
+    (defect,) = report["defects"]
+    assert (defect["kind"], defect["start_mm"]) == ("stain", pytest.approx(stain.start_mm, abs=3))
+    notices = [(event["code"], event["state"]) for event in watcher.events if event["type"] == "notice"]
+    assert notices == [("noisy", "raised"), ("noisy", "cleared")]
+
+
+def test_a_rare_overprint_is_taught_as_it_prints():
+    line = Range(make_design("sparse", 11, screens=7), Mount(), seed=11)
+    job = teach_on(line, turns=3)
+    assert len(job.model.overprints) and job.warnings == ()
+    assert Watcher(job, line).run(3).finish()["defects"] == []

@@ -96,3 +96,19 @@ def test_wrong_shapes_are_refused():
     ):
         with pytest.raises(ValueError):
             call()
+
+
+def test_a_measured_overprint_is_drawn_as_it_mixes_and_outlasts_a_change_of_opacity():
+    model = MODEL._replace(overprints=np.float32([(0, 2, 0.1, -0.2, 0)]), blur=(0, 0))
+    covers = np.float32([(1, 1, 1, 0.4), (0, 1, 0, 0), (1, 0, 0, 1)])
+    light, plain = (mix(each._replace(camera=np.eye(3, dtype=np.float32)), covers) for each in (model, MODEL))
+    np.testing.assert_allclose(light / plain, (1 + np.outer([1, 0, 0, 0.4], [0.1, -0.2, 0])) ** SCATTER, rtol=1e-5)
+    wanted = ENCODE[np.round(mix(model, covers) * (len(ENCODE) - 1)).astype(int)]
+    np.testing.assert_allclose(drawn(np.uint8(255 * covers[:, None]), model)[0], wanted.astype(int), atol=1)
+    kept, changed, _, _ = np.abs(mix(model.with_opacity(0.7), covers) - mix(model, covers)).max(1)
+    assert kept < 1e-5 and changed > 0.01
+
+
+def test_an_overprint_of_a_screen_that_is_not_there_is_refused():
+    with pytest.raises(ValueError):
+        mix(MODEL._replace(overprints=np.float32([(0, 3, 0, 0, 0)])), np.zeros((3, 4)))

@@ -93,6 +93,13 @@ def test_faint_rows_are_dropped_as_noise():
     assert scan_grey(frame, least_row_excess=excess + 1).blobs[:, :4].tolist() == [[5, 12, 15, 13]]
 
 
+def test_slack_is_taken_off_every_excess():
+    frame, envelope = grey(20, 30), envelope_of(grey(20, 30))
+    frame[5, 5], frame[12, 20] = GREY + 20, GREY + 60
+    tight, slack = (Scanner((20, 30), 1).scan(aligned_view(frame), envelope, 1, slack) for slack in (0, 15))
+    assert len(tight.blobs) == 2 and slack.blobs[:, 4].tolist() == [tight.blobs[1, 4] - 15]
+
+
 def test_masked_columns_raise_nothing():
     frame, watched = grey(20, 200), np.ones(200, np.uint8)
     frame[5], watched[50:140] = 0, 0

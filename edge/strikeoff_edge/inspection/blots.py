@@ -18,6 +18,7 @@ from strikeoff_kernels.view import View
 MOST_BLOTS = 7
 MOST_PIECES = 20
 MOST_PIXELS = 600
+DOUBLING_SLACK = 10
 JOIN_MM, SELVEDGE_MM = 1.7, 3
 # A piece may be this share of a faint mark in each measure, since several may make one.
 _PIECE_SHARES = np.array([0.6, 0.8, 0.8, 1, 1, 1], np.float32)
@@ -44,14 +45,15 @@ class BlotFinder:
         self._gauge = speck_gauge(job.mm_per_pixel)
         self._piece_bars = (job.norms.specks[0] * _PIECE_SHARES).astype(np.float32)
 
-    def scan(self, view: View) -> Scan:
-        return self._scanner.scan(view, self._reference.envelope, self._least_mass)
+    def scan(self, view: View, slack: int = 0) -> Scan:
+        return self._scanner.scan(view, self._reference.envelope, self._least_mass, slack)
 
     def appraise(self, view: View, scan: Scan) -> tuple[np.ndarray, list[int]]:
         """The measures of each blob, and those blobs that could be a piece of a mark."""
         return appraise(view, self._reference.expected, scan, self._gauge, self._piece_bars)
 
-    def blots(self, view: View, scan: Scan) -> list[Blot]:
+    def blots(self, view: View, scan: Scan, slack: int) -> list[Blot]:
+        """The noise that the scan's `slack` allows for raises the bars too."""
         measures, standing_out = self.appraise(view, scan)
         if not standing_out:
             return []
@@ -68,7 +70,12 @@ class BlotFinder:
         if len(kept) > MOST_PIECES:  # the thickest are likeliest to be more than the slivers of a screen that moved
             order = np.argsort(-(measures[kept] / job.norms.specks[1]).max(1) / sides.max(1))
             kept = np.concatenate([kept[order[pale[order] == side][:MOST_PIECES]] for side in (False, True)])
-        pieces = [blob + each for blob, each in zip(scan.blobs[kept].tolist(), measures[kept].tolist(), strict=True)]
+        pieces = [
+            blob + each
+            for blob, each in zip(
+                scan.blobs[kept].tolist(), (measures[kept] / (1 + slack / DOUBLING_SLACK)).tolist(), strict=True
+            )
+        ]
         found = [
             blot
             for group in _joined(pieces, JOIN_MM / job.mm_per_pixel)

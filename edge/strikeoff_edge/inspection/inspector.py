@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from strikeoff_edge.inspection.evidence import job_facts, screen_readings
 from strikeoff_edge.inspection.follow import Follower
 from strikeoff_edge.inspection.marks import common_causes, describe_marks
 from strikeoff_edge.inspection.newcomer import find_newcomer
+from strikeoff_edge.inspection.noise import NoiseGuard
 from strikeoff_edge.inspection.reference import Stencil
 from strikeoff_edge.inspection.report import Report, screen_status
 from strikeoff_edge.inspection.residual import Residual
@@ -116,6 +118,7 @@ class Inspector:
             self._follower.watch,
         )
         self._tracker.mask(self.settings.masks_mm)
+        self._noise = NoiseGuard(self._reference)
         self._finder, self._residual = BlotFinder(self._reference, self._threads), Residual(self._reference)
 
     def _welcome_newcomers(self, view: View) -> None:
@@ -174,8 +177,8 @@ class Inspector:
             return events
         self._state, resumed, self._interrupted = "inspecting", self._interrupted, False
         from_mm, to_mm = self._span_mm()
-        scan = self._finder.scan(view)
-        blots, awaited = self._finder.blots(view, scan), self._diagnosis.marks.awaits
+        scan = self._noise.scan(view, partial(self._finder.scan, view), self._watch.troubled)
+        blots, awaited = self._finder.blots(view, scan, self._noise.slack), self._diagnosis.marks.awaits
         marks = describe_marks(view, self._reference, blots, origin, awaited, bool(self._watch.restless))
         self._watch.prompted = common_causes(marks)
         skew, bow = self._tracker.skew_and_bow()
@@ -188,6 +191,7 @@ class Inspector:
             "restless": sorted(self._watch.restless),
             "moved": sorted(self._watch.moved),
             "repasted": sorted(self._watch.repasted),
+            "noisy": self._noise.slack > 0,
             "skew": skew,
             "bow": bow,
             "marks": [mark for mark in marks if not mark.get("hairline")],

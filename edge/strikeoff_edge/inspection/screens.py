@@ -63,6 +63,14 @@ class ScreenWatch:
             self._follow_one(screen)
         self.moved, self._redrawn = self._redrawn, set()
 
+    def troubled(self) -> list[int]:
+        """The screens that are known to print otherwise than was taught."""
+        return [
+            each.index
+            for each, stencil in zip(self.screens, self.reference.stencils, strict=True)
+            if each.astray or each.wrong_paste or each.tolerated or stencil != Stencil() or each.index in self.moved
+        ]
+
     def rescue(self, view: View) -> bool:
         """For a frame whose edges do not match: redraws every screen that can be found somewhere else, or nowhere."""
         verdicts = {

@@ -78,7 +78,9 @@ def learn_norms(found: Survey) -> Norms:
     read, strained = np.sum([sighting.tally for sighting in sightings], 0).T
     sharpness = float(np.median([sighting.sharpness for sighting in sightings]))
     strain, play = (strained + 0.1) / (read + 10), np.array([_shade_play(found, owner) for owner in range(owners)])
-    return Norms(strain, error, ink_sigma, play, _speck_bars(found), reference.job.norms.sigmas, sharpness)
+    specks = _specks(found)
+    bars, blobs = learn_bars(specks, reference.weave), float(np.median([len(each) for each in specks]))
+    return Norms(strain, error, ink_sigma, play, bars, reference.job.norms.sigmas, sharpness, blobs)
 
 
 def _shade_play(found: Survey, owner: int) -> float:
@@ -93,12 +95,10 @@ def _shade_play(found: Survey, owner: int) -> float:
     return float(np.median(np.linalg.norm(shades - np.median(shades, 0), axis=1)))
 
 
-def _speck_bars(found: Survey) -> np.ndarray:
-    reference = found.reference
-    finder = BlotFinder(reference)
-    views = [sighting.view for sighting in found.sightings]
-    measures = [finder.appraise(view, finder.scan(view))[0] for view in views]
-    return learn_bars(measures, reference.weave)
+def _specks(found: Survey) -> list[np.ndarray]:
+    """The measures of each frame's blobs."""
+    finder = BlotFinder(found.reference)
+    return [finder.appraise(sighting.view, finder.scan(sighting.view))[0] for sighting in found.sightings]
 
 
 def learn_mount(found: Survey) -> Mount:

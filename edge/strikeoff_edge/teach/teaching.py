@@ -180,5 +180,6 @@ def _draft(
             np.ones((2, MEASURES)),
             (3.5, 3.5),
             0.01,
+            0,
         ),
     )

@@ -10,6 +10,7 @@ Evidence is a JSON-able dict, so a recording of it gives the same verdicts on an
     restless         the screens, from 0, that the frame shows otherwise than the reference does
     moved            those of them that the reference has drawn anew
     repasted         those whose paste is changing
+    noisy            whether the envelope had to be widened for specks all over the frame
     skew, bow        of the cloth, as shares of the view's width
     marks            what lies outside the envelope, with each screen's log likelihood of having caused it
     witness          for a screen that is first blamed in this frame: the scores of the wrong pixels, and a picture
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
 CROOKED_FROM, BOWED_FROM = 0.014, 0.008
 WRONG_JOB = "The print is not the taught one: wrong job, colourway or base cloth?"
 WRONG_JOB_AFTER_TURNS = 1.5
+NOISY = "The pictures are noisier than those taught, so faint marks may be missed: check the camera, or teach again"
+NOISY_AFTER_FRAMES = 12
 
 
 class Diagnosis:
@@ -50,7 +53,7 @@ class Diagnosis:
         )
         self._cloth = Lasting(self.journal, self._turn)
         self._to_um: "int | None" = None
-        self._lost_um = 0
+        self._lost_um = self._noisy_frames = 0
         self.configure(settings)
 
     def configure(self, settings: "Record") -> None:
@@ -83,6 +86,7 @@ class Diagnosis:
                     question.reset()
         self._judge_cloth(evidence, span)
         wrong_job = self._judge_screens(evidence, span)
+        self._judge_noise(evidence["noisy"], to_um)
         marks = evidence["marks"]
         if wrong_job or evidence.get("resumed"):  # leader cloth may fill part of the frames on each side of it
             marks = [] if wrong_job else [mark for mark in marks if not mark["pale"]]
@@ -165,6 +169,12 @@ class Diagnosis:
                 "published": rounded(posterior(witness["colour"], priors)),
             }
         self.journal.report(episode)
+
+    def _judge_noise(self, noisy: bool, at_um: int) -> None:
+        if noisy or self._noisy_frames:
+            self._noisy_frames = min(self._noisy_frames + (1 if noisy else -1), NOISY_AFTER_FRAMES)
+            if self._noisy_frames in (0, NOISY_AFTER_FRAMES):
+                self.journal.notice("noisy", None, at_um, NOISY if noisy else None)
 
     def _judge_cloth(self, evidence: "Record", span: "tuple[int, int, int]") -> None:
         skew, bow = abs(evidence["skew"]) / CROOKED_FROM, abs(evidence["bow"]) / BOWED_FROM

@@ -40,7 +40,9 @@ def of_fault(mark: "Mark", screen: int, kind: str) -> bool:
         return not mark["pale"] and explained
     if kind == "mottled":
         return explained or under
-    return kind != "misfit" and mark["mild"] and (explained or under)
+    if kind == "misfit":  # an overprint that teaching never saw
+        return screen in mark["near"] and not (mark["solid"] or mark["screens"])
+    return bool(mark["mild"] and (explained or under))
 
 
 def is_sliver(mark: "Mark") -> bool:
