@@ -71,13 +71,13 @@ class Scanner:
         first_row = int(min(top_row)) - 1
         slope = max(abs(after - before) for before, after in pairwise(top_row)) * (len(top_row) - 1) / view.columns
         tile_width = next((width for width in TILE_WIDTHS if slope * width / 2 <= MOST_TILE_ERROR), TILE_WIDTHS[-1])
-        hot, bounds = self._hot[tile_width], (envelope.low, envelope.high, HEADROOM)
+        hot, low, high, least = self._hot[tile_width], envelope.low, envelope.high, self._least + slack
         self._profiles.fill(0)
 
         def run(part: int) -> None:
-            rows = self._cuts[part : part + 2]
+            top, bottom = self._cuts[part : part + 2]
             outputs = (self._flagged, hot, first_row, self._profiles[part])
-            _scan.scan(view, *bounds, tile_width, rows[0], rows[1], self._least + slack, slack, *outputs)
+            _scan.scan(view, low, high, HEADROOM, tile_width, top, bottom, least, slack, *outputs)
 
         others = [self._pool.submit(run, part) for part in range(1, len(self._profiles))] if self._pool else []
         run(0)

@@ -1,0 +1,61 @@
+"""What a blot's shape says of it: a solid mark, a hairline, or a pucker of the cloth."""
+
+from math import hypot
+
+import numpy as np
+
+from strikeoff_edge.inspection.blots import Blot
+from strikeoff_edge.inspection.pictures import evened_crop, exemplar_crop
+from strikeoff_edge.inspection.reference import Reference
+from strikeoff_edge.inspection.slide import slide_explains
+from strikeoff_kernels.view import View
+
+CORE_PIXELS = 10
+# Within the register tolerance, gear play opens a pale line between two dark colours, or doubles an edge.
+HAIRLINE_MM, HAIRLINE_PIXELS, HAIRLINE_FROM_MM = 0.5, 1.6, 4.0
+SOLID_FROM_MM = 1.9
+SLIDE_MM, AROUND_SLIDE_MM, LARGEST_PUCKER_MM = 1.0, 3.0, 30.0
+
+
+def core_of(pixels: np.ndarray) -> np.ndarray:
+    """The strongest pixels; of a line, the strongest of each stretch, so that it is judged along all its length."""
+    if len(pixels) <= CORE_PIXELS:
+        return pixels[2 * pixels[:, 2] >= pixels[:, 2].max()]
+    sides = np.ptp(pixels[:, :2], axis=0)
+    if sides.max() < 2.5 * sides.min() + 2:
+        strongest = np.argsort(-pixels[:, 2])[: max(len(pixels) // 3, CORE_PIXELS // 2)]
+        return pixels[strongest[:: -(-len(strongest) // CORE_PIXELS)]]
+    ordered = pixels[np.argsort(pixels[:, sides.argmax()])]
+    stretches = ordered[: len(pixels) // CORE_PIXELS * CORE_PIXELS].reshape(CORE_PIXELS, -1, 3)
+    return stretches[np.arange(CORE_PIXELS), stretches[..., 2].argmax(1)]
+
+
+def is_solid(blot: Blot, pixel_mm: float) -> bool:
+    """Whether it is a blot of some thickness that fills its outline, and no sliver or ring."""
+    if min(blot.sides) * pixel_mm < 0.7 * SOLID_FROM_MM or blot.area < 0.15 * max(blot.sides) ** 2:
+        return False
+    centred = blot.pixels[:, :2] - blot.pixels[:, :2].mean(0)
+    thickness, length = 4 * np.sqrt(np.abs(np.linalg.eigvalsh(centred.T @ centred / len(centred))))
+    return bool(
+        thickness * pixel_mm > SOLID_FROM_MM and thickness > 0.5 * length and blot.area > 0.45 * thickness * length
+    )
+
+
+def is_hairline(blot: Blot, pixel_mm: float) -> bool:
+    length = hypot(*blot.sides)
+    return length * pixel_mm > HAIRLINE_FROM_MM and blot.area < length * max(HAIRLINE_MM / pixel_mm, HAIRLINE_PIXELS)
+
+
+def is_pucker(view: View, reference: Reference, blot: Blot) -> bool:
+    pixel_mm, (left, top, right, bottom) = reference.job.mm_per_pixel, blot.box
+    if max(blot.sides) * pixel_mm > LARGEST_PUCKER_MM:
+        return False
+    around = round(AROUND_SLIDE_MM / pixel_mm)
+    box = (
+        max(left - around, 0),
+        max(top - around, 0),
+        min(right + around, view.columns),
+        min(bottom + around, view.rows),
+    )
+    wanted = exemplar_crop(view, reference.expected, box, round(SLIDE_MM / pixel_mm))
+    return slide_explains(evened_crop(view, box), wanted, blot.pixels[:, 0] - box[0], blot.pixels[:, 1] - box[1])
