@@ -5,18 +5,20 @@ import numpy as np
 
 # The share of a frame's own shape that the next frame starts from.
 cdef float FOLLOWED_SHARE = 0.4
+# And that of the taught shape. Stripes show only some ways of bending, and the others would stray without end.
+cdef float TAUGHT_SHARE = 0.03
 
 
 cdef class Drape:
     cdef readonly object field, prior, usual
     cdef float[:, ::1] now, expected, shape
-    cdef const float[:, ::1] broad_terms, gauges
+    cdef const float[:, ::1] broad_terms, gauges, taught
     cdef int nodes
 
     def __init__(self, usual, broad_terms, gauges):
         self.field, self.prior, self.usual = usual.copy(), usual.copy(), usual.copy()
         self.now, self.expected, self.shape = self.field.reshape(-1, 2), self.prior.reshape(-1, 2), self.usual.reshape(-1, 2)
-        self.nodes, self.gauges = self.now.shape[0], gauges
+        self.nodes, self.gauges, self.taught = self.now.shape[0], gauges, usual.reshape(-1, 2).copy()
         if len(broad_terms) != self.nodes or gauges.shape != (2, 2 * self.nodes):
             raise ValueError("the terms and gauges do not fit the field")
         self.broad_terms = np.ascontiguousarray(broad_terms.T, np.float32)
@@ -51,13 +53,16 @@ cdef class Drape:
         return left / self.nodes, top / self.nodes
 
     def settle(self):
-        cdef double left, top
-        cdef int node
-        left, top = self.mean()
+        cdef double mean[2]
+        cdef float before
+        cdef int node, axis
+        mean[0], mean[1] = self.mean()
         for node in range(self.nodes):
-            self.shape[node, 0] += FOLLOWED_SHARE * (self.now[node, 0] - left - self.shape[node, 0])
-            self.shape[node, 1] += FOLLOWED_SHARE * (self.now[node, 1] - top - self.shape[node, 1])
-        return left
+            for axis in range(2):
+                before = self.shape[node, axis]
+                self.shape[node, axis] += (FOLLOWED_SHARE * (self.now[node, axis] - mean[axis] - before)
+                                           + TAUGHT_SHARE * (self.taught[node, axis] - before))
+        return mean[0]
 
     def gauge(self):
         cdef const float* field = &self.now[0, 0]

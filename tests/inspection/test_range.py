@@ -108,6 +108,16 @@ def test_other_mounts_and_designs_are_silent_until_a_screen_fails(family, mount,
     assert [(defect["kind"], defect["screen"]) for defect in watcher.run(2).finish()["defects"]] == [("missing", 3)]
 
 
+def test_a_half_drop_design_keeps_its_place_across_through_dropped_frames():
+    line = Range(make_design("half_drop", 47, screens=6), Mount(across_mm=-20), Cloth(width_mm=1500), seed=47)
+    watcher = Watcher(teach_on(line, turns=3), line)
+    for gap in [0, 0, 1, 0, 2, 0, 3, 0] * 4:
+        line.drop(gap)
+        watcher.feed(time_s=line.time_s, frame=line.frame())
+    assert {event["reason"] for event in watcher.events} == {"dropped"}
+    assert watcher.finish()["length_mm"] == pytest.approx(true_length_mm(watcher) - watcher.zero_mm, rel=0.005)
+
+
 def test_padded_rows_give_the_same_report_and_the_frame_is_let_go(job, new_range):
     line = new_range()
     line.start("misfit", screen=2)

@@ -27,7 +27,15 @@ def test_the_usual_shape_comes_to_the_fields_but_not_to_its_place():
     mean = drape.field.mean((0, 1))
     assert drape.mean() == pytest.approx(mean, abs=1e-4)
     assert [drape.settle() for _ in range(30)][-1] == pytest.approx(mean[0], abs=1e-4)
-    np.testing.assert_allclose(drape.usual, drape.field - mean, atol=1e-4)
+    np.testing.assert_allclose(drape.usual, drape.field - mean, atol=0.1 * np.abs(BENT).max())
+
+
+def test_a_shape_that_no_frame_bears_out_fades():
+    drape = bent_drape()
+    for _ in range(400):
+        drape.settle()
+        drape.start_at(0, 0)
+    np.testing.assert_allclose(drape.usual - drape.usual.mean((0, 1)), USUAL - USUAL.mean((0, 1)), atol=1e-3)
 
 
 def test_gauges_measure_the_field():

@@ -17,7 +17,6 @@ PLAIN_COST = 32
 DARK_SHARE = 0.45
 BLANK_BELOW_SHARE = 0.015
 BLURRED_SHARE = 0.68
-BETTER_SHARE = 0.8
 RESCUE_ROUNDS = 3
 LONGEST_PAUSE_FRAMES = 8
 
@@ -36,7 +35,7 @@ class Lock:
             self._on_leader = self._obvious_trouble(view, place) == "blank"
             return "blank"
         if self._holds(view, place):
-            return self._judge(self._best_across(view, place, expected_top))
+            return self._judge(place)
         trouble = self._obvious_trouble(view, place)
         if trouble is None:
             found = self._search(view, expected_top)
@@ -56,18 +55,6 @@ class Lock:
     def still_holds(self, place: Place) -> bool:
         """Whether the coarse match alone shows that nothing has changed since the last good frame."""
         return self._held_cost is not None and place.cost < 1.3 * self._held_cost + 3
-
-    def _best_across(self, view: View, place: Place, expected_top: float | None) -> Place:
-        """The edges match here. If the colours match worse than they did, another place across may be better."""
-        if self._held_cost is None or self.still_holds(place):
-            return place
-        rival = self._tracker.locator.locate(view, expected_top, ANYWHERE)
-        if rival.cost > BETTER_SHARE * place.cost:
-            return place
-        if self._holds(view, rival):
-            return rival
-        self._holds(view, place)
-        return place
 
     def release(self) -> None:
         """Cloth has gone by unseen, and may have wandered."""
@@ -106,20 +93,26 @@ class Lock:
         astray = np.abs(np.log(colours / np.median(colours, 0))).max(1) > 4 * self._tracker.reference.weave + 0.06
         return float(astray.mean())
 
+    def _find(self, view: View, expected_top: float | None) -> Place | None:
+        """Nearby first: a half-drop design looks the same half a repeat across, but the web does not wander so far."""
+        for reach in (WIDE, ANYWHERE):
+            if self._holds(view, place := self._tracker.locator.locate(view, expected_top, reach)):
+                return place
+        return None
+
     def _search(self, view: View, expected_top: float | None) -> Place | None:
-        """Tries the whole repeat, then another lamp, then other places for the screens."""
+        """Tries other places, then another lamp, then other places for the screens."""
         tracker, lamp = self._tracker, self._tracker.lamp
-        place = tracker.locator.locate(view, expected_top, ANYWHERE)
-        if self._holds(view, place):
+        if place := self._find(view, expected_top):
             return place
+        place = tracker.locator.locate(view, expected_top, ANYWHERE)
         colours = tracker.locator.glance(view)
         brighter = np.float32(np.percentile(raised(tracker.reference.taught[::16, ::16]), 90)) / np.percentile(
             colours, 90
         )
         if abs(brighter - 1) > 0.06:
             tracker.set_lamp(lamp * np.float32(brighter))
-            relit = tracker.locator.locate(view, expected_top, ANYWHERE)
-            if self._holds(view, relit):
+            if relit := self._find(view, expected_top):
                 return relit
             tracker.set_lamp(lamp)
         if self._lost_frames > 2 and self._lost_frames % LONGEST_PAUSE_FRAMES:

@@ -27,21 +27,27 @@ class NoiseGuard:
     def scan(self, view: View, scan_with: Callable[[int], Scan], troubled: Callable[[], list[int]]) -> Scan:
         """Scans with more slack until few blobs are left that are not at one of the `troubled` screens."""
         scan = scan_with(self.slack)
-        if self.slack and len(scan.blobs) < self._most_blobs / 6:
+        if not self.slack and len(scan.blobs) <= self._most_blobs:
+            return scan
+        specks = self._specks(view, scan, troubled())
+        if specks < self._most_blobs / 3:
             self.slack = self.slack * 3 // 4
-        while len(scan.blobs) > self._most_blobs and self.slack < MOST_SLACK and self._is_noise(view, scan, troubled()):
+        while specks > self._most_blobs and self.slack < MOST_SLACK:
             self.slack += SLACK_STEP
             scan = scan_with(self.slack)
+            specks = self._specks(view, scan, troubled())
         return scan
 
-    def _is_noise(self, view: View, scan: Scan, troubled: list[int]) -> bool:
-        reference = self._reference
-        corners = scan.blobs[:: 1 + len(scan.blobs) // SAMPLED_BLOBS, :2].tolist()
-        points = (
-            np.array([view.to_exemplar(x, y) for x, y in corners])[:, None] + _AROUND_MM / reference.job.mm_per_pixel
+    def _specks(self, view: View, scan: Scan, troubled: list[int]) -> float:
+        """About how many blobs lie apart from these screens."""
+        reference, corners = self._reference, scan.blobs[:: 1 + len(scan.blobs) // SAMPLED_BLOBS, :2].tolist()
+        if not (troubled and corners):
+            return len(scan.blobs)
+        points = np.array([view.to_exemplar(x, y) for x, y in corners])[:, None]
+        x, y = np.moveaxis(
+            (points + _AROUND_MM / reference.job.mm_per_pixel).astype(np.intp) % reference.job.period, 2, 0
         )
-        x, y = np.moveaxis(points.astype(np.intp) % reference.job.period, 2, 0)
         apart = np.ones(len(corners), bool)
         for screen in troubled:
             apart &= np.maximum(reference.covers[screen][y, x], reference.job.covers[screen][y, x]).max(1) < 20
-        return bool(apart.mean() * len(scan.blobs) > self._most_blobs)
+        return float(apart.mean()) * len(scan.blobs)

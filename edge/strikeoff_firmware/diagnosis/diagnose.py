@@ -86,7 +86,6 @@ class Diagnosis:
                     question.reset()
         self._judge_cloth(evidence, span)
         wrong_job = self._judge_screens(evidence, span)
-        self._judge_noise(evidence["noisy"], to_um)
         marks = evidence["marks"]
         if wrong_job or evidence.get("resumed"):  # leader cloth may fill part of the frames on each side of it
             marks = [] if wrong_job else [mark for mark in marks if not mark["pale"]]
@@ -99,6 +98,7 @@ class Diagnosis:
             for question in (judge.geometry, judge.paste)
             if question.kind
         ]
+        self._judge_noise(evidence["noisy"] and not faults, to_um)
         unrest = Unrest(evidence["restless"], evidence["moved"], evidence["repasted"], faults)
         self.marks.feed(marks, (from_um, to_um, evidence["sure"]), unrest, self._limits)
         return self.journal.take()
