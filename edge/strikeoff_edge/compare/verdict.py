@@ -11,8 +11,8 @@ from strikeoff_edge.compare.overlay import Overlay
 from strikeoff_edge.compare.sorting import SAME_SPOT_PX, SPOT_STRENGTH, is_design_colour
 
 # Each sign of misfit is worth reporting on its own from these, which are just above what sound print shows.
-_OFFSET_PX, _LOPSIDED_LEVELS, _UNLIKE_AREA_PX = 2.6, 13, 3000
-_SLIVERS_STRENGTH, _LINES_STRENGTH, _EDGES_STRENGTH = 9, 7, 16
+_OFFSET_PX, _LOPSIDED_LEVELS, _UNLIKE_AREA_PX = 2.75, 14, 3300
+_SLIVERS_STRENGTH, _LINES_STRENGTH, _EDGES_STRENGTH = 9.5, 7.5, 17
 # From this offset on, marks beside edges are put down to it.
 _SHOWN_MISFIT_PX = 1.6
 _LARGEST_STICK_IN_PX = 90

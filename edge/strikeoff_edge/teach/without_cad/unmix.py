@@ -72,29 +72,27 @@ class Unmixer:
         washes = [{int(np.abs(pastes - end).sum(1).argmin()) for end in wash} for wash in self._inks.washes if count]
         # The last colour is the bare cloth. Away from edges a paste mixes only with that, or in a wash.
         pairs = list(combinations(range(count + 1), 2))
-        tonal = {
-            pair: self.pair(model, *pair, set(pair) in washes) for pair in pairs if count in pair or set(pair) in washes
-        }
-        absent = self._absence(self._best(count, tonal.items()))
-        inside = cv2.blur(np.float32(INSIDE_COST) * self._inside, (3, 3))
+        tonal = [pair for pair in pairs if count in pair or set(pair) in washes]
+        rough = self._best(count, ((pair, self.pair(model, *pair, set(pair) in washes)) for pair in tonal))
+        absent, inside = self._absence(rough), cv2.blur(np.float32(INSIDE_COST) * self._inside, (3, 3))
         least = np.full(inside.shape, np.inf, np.float32)
 
         def explanations() -> Iterator[Explanation]:
-            for first, second in pairs:
-                costs, shares = tonal.get((first, second)) or self.pair(model, first, second)
+            for pair in pairs:
+                costs, shares = self.pair(model, *pair, set(pair) in washes)
                 np.minimum(least, costs, out=least)
-                costs += absent[first] + absent[second] + (0 if (first, second) in tonal else inside)
-                yield (first, second), (costs, shares)
+                costs += np.float32(ABSENT_COST) * (absent[pair[0]] + absent[pair[1]]) + (
+                    0 if pair in tonal else inside
+                )
+                yield pair, (costs, shares)
 
         return self._best(count, explanations()), least
 
     def _absence(self, covers: np.ndarray) -> list[np.ndarray]:
-        """A cost for each colour where it fills no shape nearby: the rim of a deep shade looks like its paler twin."""
-        fills = [*(cover > 50 for cover in covers), covers.sum(0) < 50]
+        """1 where a colour fills no shape nearby: the rim of a deep shade looks like its paler twin."""
+        fills = [*(cover > 50 for cover in covers), covers.sum(0, np.uint16) < 50]
         cores = [cv2.erode((fill & self._inside).view(np.uint8), np.ones((2, 2), np.uint8)) for fill in fills]
-        return [
-            np.float32(ABSENT_COST) * (cv2.dilate(core, np.ones((NEARBY_PIXELS,) * 2, np.uint8)) == 0) for core in cores
-        ]
+        return [1 - cv2.dilate(core, np.ones((NEARBY_PIXELS,) * 2, np.uint8)) for core in cores]
 
     def _best(self, count: int, explanations: Iterable[Explanation]) -> np.ndarray:
         shape = self._entries.shape
