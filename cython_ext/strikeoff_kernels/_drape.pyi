@@ -16,5 +16,5 @@ class Drape:
         """Moves the field's broad part into the prior. Returns how far the furthest node lay from it before."""
     def mean(self) -> tuple[float, float]: ...
     def settle(self) -> float:
-        """Moves the usual shape toward the field's and a little toward the first, and returns the field's mean across."""
+        """Moves the usual shape toward the field, and a little toward the first. Returns the mean across."""
     def gauge(self) -> tuple[float, float]: ...

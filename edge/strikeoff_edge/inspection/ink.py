@@ -17,6 +17,8 @@ REMEMBERED_SAMPLES = 400
 # A change counts beyond this many times the play seen in the good frames. The tolerances allow for the usual play.
 PLAYS, USUAL_PLAY_DELTA_E = 3.5, 0.4
 JUMP_DELTA_E = 1.0
+# Samples on thin lines scatter this much more for each pixel that the screen lies from where it is drawn.
+ASTRAY_SCATTER = 4
 GAP_COVER = 0.4
 LEAST_GAP_SHARE = 0.08
 
@@ -40,8 +42,8 @@ class Ink:
         self.measured = False
         self.texture: str | None = None
 
-    def update(self, sums: list[float], readings: np.ndarray) -> None:
-        """`sums` is this screen's row from the sampler, and `readings` all of the frame's."""
+    def update(self, sums: list[float], readings: np.ndarray, astray: float) -> None:
+        """`sums` is its row from the sampler, `readings` all of the frame's, and `astray` its error in pixels."""
         count, red, green, blue, ink, ink_squares = sums
         self.measured = count >= LEAST_SAMPLES
         if not self.measured:
@@ -50,7 +52,7 @@ class Ink:
         if ink_squares / count - (ink / count) ** 2 > self._uneven_from:
             own = readings[readings[:, OWNER] == self.screen]
             self._recent.append(own)
-            self.texture = self._judge_texture()
+            self.texture = self._judge_texture(self._sigma * (1 + ASTRAY_SCATTER * max(astray - 0.2, 0)))
             # A seam or a streak must not pass for a change of shade.
             usual = own[np.abs(own[:, INK] - np.median(own[:, INK])) <= 3 * self._sigma + 0.03]
             if self.texture or len(usual) < 0.75 * count:
@@ -95,7 +97,7 @@ class Ink:
         seen = to_lab(self._level * np.exp(self.error) - LEVEL_PEDESTAL)
         return float(ciede2000(self._standard, seen)), describe_shift(self._standard, seen)
 
-    def _judge_texture(self) -> str | None:
+    def _judge_texture(self, sigma: float) -> str | None:
         """Scabby print has gaps and nothing darker than usual; mottled print has clouds both ways."""
         frames = list(self._recent)
         while len(frames) > 1 and sum(map(len, frames[1:])) >= POOLED_SAMPLES:
@@ -103,13 +105,9 @@ class Ink:
         readings = np.concatenate(frames)
         ink = np.sort(readings[:, INK])
         low, middle, high = (float(ink[int(share * len(ink))]) for share in (0.15, 0.5, 0.85))
-        if (
-            len(ink) >= 20
-            and min(high - middle, middle - low) > 1.3 * self._sigma + 0.04
-            and high > 1.5 * self._sigma + 0.08
-        ):
+        if len(ink) >= 20 and min(high - middle, middle - low) > 1.3 * sigma + 0.04 and high > 1.5 * sigma + 0.08:
             return "mottled"
-        gap = readings[:, INK] < min(-GAP_COVER, -3.5 * self._sigma)
+        gap = readings[:, INK] < min(-GAP_COVER, -3.5 * sigma)
         # A streak, a seam or a spot puts its gaps in one strip, so the fullest strip each way does not count.
         for axis, reach in zip((X, Y), self._strip_pixels, strict=True):
             if gap.any() and not self.texture:

@@ -12,7 +12,7 @@ from strikeoff_kernels.view import View
 USUAL_TIMES, MORE_PER_MILLION, LEAST_MORE = 3, 40, 40
 # In the envelope's levels.
 SLACK_STEP, MOST_SLACK = 3, 30
-SAMPLED_BLOBS = 64
+SAMPLED_BLOBS, PARTS = 96, 5
 _AROUND_MM = np.array([(0, 0), (1.5, 0), (-1.5, 0), (0, 1.5), (0, -1.5)])
 
 
@@ -30,7 +30,7 @@ class NoiseGuard:
         if not self.slack and len(scan.blobs) <= self._most_blobs:
             return scan
         specks = self._specks(view, scan, troubled())
-        if specks < self._most_blobs / 3:
+        if specks < self._most_blobs / 6:
             self.slack = self.slack * 3 // 4
         while specks > self._most_blobs and self.slack < MOST_SLACK:
             self.slack += SLACK_STEP
@@ -39,15 +39,13 @@ class NoiseGuard:
         return scan
 
     def _specks(self, view: View, scan: Scan, troubled: list[int]) -> float:
-        """About how many blobs lie apart from these screens."""
-        reference, corners = self._reference, scan.blobs[:: 1 + len(scan.blobs) // SAMPLED_BLOBS, :2].tolist()
-        if not (troubled and corners):
-            return len(scan.blobs)
-        points = np.array([view.to_exemplar(x, y) for x, y in corners])[:, None]
-        x, y = np.moveaxis(
-            (points + _AROUND_MM / reference.job.mm_per_pixel).astype(np.intp) % reference.job.period, 2, 0
-        )
-        apart = np.ones(len(corners), bool)
-        for screen in troubled:
-            apart &= np.maximum(reference.covers[screen][y, x], reference.job.covers[screen][y, x]).max(1) < 20
-        return float(apart.mean()) * len(scan.blobs)
+        """About how many blobs lie apart from these screens, and not just in a line across or along the web."""
+        reference, corners = self._reference, scan.blobs[:: 1 + len(scan.blobs) // SAMPLED_BLOBS, :2]
+        each = len(scan.blobs) / max(len(corners), 1)
+        if troubled and len(corners):
+            points = np.array([view.to_exemplar(x, y) for x, y in corners.tolist()])[:, None]
+            x, y = ((points + _AROUND_MM / reference.job.mm_per_pixel).astype(np.intp) % reference.job.period).T
+            near = [covers[screen][y, x] for screen in troubled for covers in (reference.covers, reference.job.covers)]
+            corners = corners[np.max(near, (0, 1)) < 20]
+        parts = (corners * PARTS // (view.columns, view.rows)).T
+        return each * PARTS * min(float(np.median(np.bincount(part, minlength=PARTS))) for part in parts)

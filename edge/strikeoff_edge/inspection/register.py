@@ -6,7 +6,7 @@ from strikeoff_edge.inspection.locate import Locator
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_edge.mount import broad_terms, skew_and_bow, stiffness
 from strikeoff_kernels.drape import Drape
-from strikeoff_kernels.register import SEARCH_REACH, Register, Registrar, Search
+from strikeoff_kernels.register import MOST_VISITS, SEARCH_REACH, Register, Registrar, Search
 from strikeoff_kernels.samples import ERROR, Sampler
 from strikeoff_kernels.view import View
 
@@ -84,6 +84,11 @@ class Tracker:
                 self._search(view, self._step)
             self._search(view, 1, _SEARCH_SLACKS[1:])
         return search
+
+    def search_everywhere(self, view: View) -> None:
+        """Bends the field again with every probe: the few of the first search can all miss in one corner."""
+        for step in (2 * self._step, self._step):
+            self._registrar.search(view, self._prior, step, MOST_VISITS, _SEARCH_SLACKS * step**2)
 
     def _leave_alias(self, view: View) -> bool:
         """Edges cannot tell one stripe of a hatching from the next, so the field hops while the colours get better."""

@@ -32,6 +32,7 @@ class Screen:
         self.taught = index not in job.untaught_screens
         self.error, self.tally, self.sums = [0.0] * 4, [0.0] * 2, [0.0] * 6
         self.astray = False  # the last frame that measured it had it away from where it is drawn
+        self.ill_drawn = 0  # frames in a row that had it a little away
         self.rest = self.fruitless = 0  # frames until it is examined again, and examinations that found nothing
         self.hints = 0  # examinations in a row that found a faint change
         self.wrong_paste: str | None = None  # as last seen
@@ -73,12 +74,13 @@ class Screen:
     def found_nothing(self) -> None:
         """It rests from examination, longer each time."""
         self.fruitless += 1
+        self.ill_drawn = 0  # frames in a row that had it a little away
         self.rest = 1 + min(max(self.fruitless - 2, 0), LONGEST_REST_FRAMES)
 
     def follow_paste(self, readings: np.ndarray) -> bool:
         """Widens the envelope for a colour that is wrong all over, once two frames agree. Says if it is changing."""
         ink, held = self.ink, self.tolerated
-        ink.update(self.sums, readings)
+        ink.update(self.sums, readings, hypot(self.error[0], self.error[1]))
         off_shade = ink.rough_difference > TOLERATE_FROM_DELTA_E * (0.6 if held else 1)
         if not ink.measured or not (held or off_shade or ink.texture or self.wrong_paste):
             return False

@@ -14,6 +14,8 @@ from strikeoff_kernels.view import View
 
 COARSE_REDRAW_MM = 1.5
 SAMPLES_MISS_FROM_PIXELS = 0.75
+# A moved screen that is drawn this far out is drawn again in time: thin lines and large errors are measured badly so.
+ILL_DRAWN_PIXELS, ILL_DRAWN_MM, ILL_DRAWN_FRAMES = 0.36, 0.14, 4
 EXAMINED_AT_ONCE = 3
 PLAIN_GAIN, HINTS_MAKE_SURE = 400, 3
 NO_PASTE, SOME_PASTE = 0.12, 0.35
@@ -37,6 +39,7 @@ class ScreenWatch:
         self.repasted: set[int] = set()
         self.prompted: list[int] = []
         self._redrawn: set[int] = set()
+        self._ill_drawn_from = max(ILL_DRAWN_PIXELS, ILL_DRAWN_MM / job.mm_per_pixel)
         self._shows_lamp = np.ones(len(self.screens) + 1, np.uint8)
 
     def read(self, view: View) -> None:
@@ -49,6 +52,10 @@ class ScreenWatch:
     def follow(self, view: View, left: float, top: float) -> None:
         """Takes the frame that was last read, at this place, as news of the screens."""
         suspects, latest = self._suspects(), None
+        if len(suspects) > max(len(self.screens) / 2, 2):  # then the field is likelier to be wrong than they are
+            self._tracker.search_everywhere(view)
+            self.read(view)
+            suspects = self._suspects()
         for _ in range(2 * len(self.screens)):  # two stencils may each seem better than the other
             due = [screen for screen in suspects if not screen.rest and screen is not latest]
             if not (latest := self._examine(view, due) if due else None):
@@ -88,7 +95,8 @@ class ScreenWatch:
         before, pixel_mm = self.reference.stencils[index], self.reference.job.pixel_mm
         self._redraw(self.screens[index], stencil)
         self.offsets.restart(index, self._in_common_frame(index))
-        self.screens[index].ink.forget()
+        for screen in self.screens:  # its paste lay on the others' samples too
+            screen.ink.forget()
         jump_mm = hypot(*np.subtract(stencil.offset, before.offset) * pixel_mm)
         if stencil.missing != before.missing or jump_mm > COARSE_REDRAW_MM:
             self._tracker.locator.redraw()
@@ -104,7 +112,8 @@ class ScreenWatch:
         index, offsets = screen.index, self.offsets
         self.reference.set_stencil(index, stencil)
         self._redrawn.add(index)
-        screen.astray, self._shows_lamp[index] = False, not (stencil.missing or screen.wrong_paste)
+        screen.astray, screen.ill_drawn = False, 0
+        self._shows_lamp[index] = not (stencil.missing or screen.wrong_paste)
         offsets.drawn[index] = stencil.offset
         offsets.usable[index] = screen.taught and not (stencil.missing or stencil.trail)
         offsets.loosen(index)
@@ -172,10 +181,12 @@ class ScreenWatch:
                 self._shows_lamp[index] = not screen.wrong_paste
         if not self.offsets.measured[index]:
             return
-        was_astray = screen.astray
-        screen.astray = hypot(across, along) > REDRAW_FROM_PIXELS * (1 if stencil.offset == (0, 0) else 1.3)
+        error, as_taught, was_astray = hypot(across, along), stencil.offset == (0, 0), screen.astray
+        screen.astray = error > REDRAW_FROM_PIXELS * (1 if as_taught else 1.3)
+        screen.ill_drawn = screen.ill_drawn + 1 if not as_taught and error > self._ill_drawn_from else 0
         if screen.astray:
             self.restless.add(index)
-            if was_astray and not self.offsets.jumped[index] and not screen.ink.texture:
-                offset = (stencil.offset[0] + across, stencil.offset[1] + along)
-                self._redraw(screen, replace(stencil, offset=offset if hypot(*offset) > 0.3 else (0.0, 0.0)))
+        due = (screen.astray and was_astray and not screen.ink.texture) or screen.ill_drawn >= ILL_DRAWN_FRAMES
+        if due and not self.offsets.jumped[index]:
+            offset = (stencil.offset[0] + across, stencil.offset[1] + along)
+            self._redraw(screen, replace(stencil, offset=offset if hypot(*offset) > 0.3 else (0.0, 0.0)))

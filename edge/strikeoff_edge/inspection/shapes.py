@@ -14,7 +14,7 @@ CORE_PIXELS = 10
 # Within the register tolerance, gear play opens a pale line between two dark colours, or doubles an edge.
 HAIRLINE_MM, HAIRLINE_PIXELS, HAIRLINE_FROM_MM = 0.5, 1.6, 4.0
 SOLID_FROM_MM = 1.9
-SLIDE_MM, AROUND_SLIDE_MM, LARGEST_PUCKER_MM = 1.0, 3.0, 30.0
+SLIDE_MM, AROUND_SLIDE_MM, LARGEST_PUCKER_MM = 1.0, 3.0, 60.0
 
 
 def core_of(pixels: np.ndarray) -> np.ndarray:

@@ -94,7 +94,7 @@ class Marks:
                     self._place(mark, limits)
             elif not (unrest.explains(mark) or self._lens.explains(mark)):
                 mark["excused"] = mark.get("excused") or unrest.excuses(mark, alone)
-                if mark["excused"] or (unrest.suspects(mark) and not self._continues(mark)):
+                if (mark["excused"] or unrest.suspects(mark)) and not self._continues(mark):
                     self._parked = self._parked[-MOST_PARKED:] + [dict(mark, until_um=next_um + PARKED_UM)]
                 else:
                     self._place(mark, limits)
@@ -109,9 +109,10 @@ class Marks:
         self._judged_to_um = to_um
 
     def _continues(self, mark: "Mark") -> bool:
-        """Whether it is a reported spot or line again, whose absence would be counted while it waited."""
+        """Whether it is a known spot or line again, whose absence would be counted while it waited."""
         spot = self._spots.recurrence(mark)
-        return bool(spot and spot.episode) or any(line.episode and line.holds(mark) for line in self._lines.lines)
+        known = spot is not None and (spot.episode is not None or spot.hits > 1)
+        return known or any(line.episode and line.holds(mark) for line in self._lines.lines)
 
     def _unpark(self, due: "list[Mark]", unrest: Unrest, limits: "dict[str, Any]") -> None:
         self._parked = [mark for mark in self._parked if not any(mark is other for other in due)]

@@ -42,7 +42,8 @@ def of_fault(mark: "Mark", screen: int, kind: str) -> bool:
         return explained or under
     if kind == "misfit":  # an overprint that teaching never saw
         return screen in mark["near"] and not (mark["solid"] or mark["screens"])
-    return bool(mark["mild"] and (explained or under))
+    on_its_edge = screen in mark["near"] and not (mark["solid"] or mark.get("clear"))
+    return bool(on_its_edge or (mark["mild"] and (explained or under)))
 
 
 def is_sliver(mark: "Mark") -> bool:
