@@ -18,6 +18,8 @@ from strikeoff_kernels.stencil import moved
 EDGE_SHARES = ((0.12, 0.2, 0.4), (0.32, 0.16, 0.05))
 # A redrawn colour may be an overprint that teaching never saw, so it may be out by this share of its change.
 DOUBT_SHARE = 0.25
+# Teaching sees overprints mostly as blurred hairlines, and finds about three quarters of the pastes' opacity.
+TRUE_OPACITY_TIMES = 1.35
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Reference:
             True,
             lighter / darker,
         )
+        self._opacity_set = False
         self._tolerated: dict[int, list[np.ndarray]] = {}
         self._probe_sites = job.sites.probes.copy()
         self._probes = np.zeros(len(self._probe_sites), PROBE)
@@ -68,6 +71,8 @@ class Reference:
         self._sample_ink = self._ink_filters()
 
     def set_stencil(self, screen: int, stencil: Stencil) -> None:
+        if not self._opacity_set:
+            self.learn_opacity(min(TRUE_OPACITY_TIMES * self.job.model.opacity, 0.9))
         cover = stencil.applied(self.job.covers[screen], self._spare_cover)
         blocks = changed_blocks(self.covers[screen], cover)
         index = profile_index(self._probe_sites, cover.shape)
@@ -82,6 +87,7 @@ class Reference:
 
     def learn_opacity(self, opacity: float) -> None:
         """For whatever is drawn from now on. Without CAD, what layers do over one another is not the pastes' doing."""
+        self._opacity_set = True
         if self.job.from_cad:
             self.job = replace(self.job, model=self.job.model.with_opacity(opacity))
 

@@ -85,8 +85,8 @@ class ScreenWatch:
             for screen in self.screens
             if screen.taught and (verdict := examine(view, self.reference, screen.index)) and verdict.sure
         }
-        # With several screens out, those not yet found hide one another: only the plainest absence is believed.
-        found = [index for index, verdict in verdicts.items() if not verdict.stencil.missing]
+        # With several screens out, those not yet found hide one another: only the plainest absence or smear counts.
+        found = [index for index, (stencil, *_) in verdicts.items() if not (stencil.missing or stencil.trail)]
         for index in found or sorted(verdicts, key=lambda index: -verdicts[index].gain)[:1]:
             self.set_stencil(index, verdicts[index].stencil)
         return bool(verdicts)

@@ -10,6 +10,7 @@ from scipy.optimize import least_squares
 from strikeoff_edge.inspection.examine import across_edges, covers_at, points_in_view
 from strikeoff_edge.inspection.levels import GAMMA, light_of, log_level, raised
 from strikeoff_edge.mount import node_weights, stiffness
+from strikeoff_edge.teach.alignment import USUAL_WHITE
 from strikeoff_edge.teach.survey import Survey
 from strikeoff_kernels.render import SCATTER, PrintModel, mix
 from strikeoff_kernels.stencil import moved
@@ -30,6 +31,8 @@ _SHARED = np.array(
 )
 _NEIGHBOURS = np.array([(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)])
 LEAST_BARE_SHARE = 0.004
+# The log of the light that the palest paste takes away in its strongest channel.
+LEAST_DENSITY = 0.13
 _STEP = 0.004
 
 
@@ -52,6 +55,13 @@ class Pastes:
         screens = (len(vector) - 3 - len(_SHARED)) // 4
         cloth, dyes, curves, shared = np.split(vector, np.cumsum([3, 3 * screens, screens]))
         return cls(cloth, dyes.reshape(-1, 3), curves, shared)
+
+    def on_white_cloth(self) -> "Pastes":
+        """The same solid colours on bleached cotton, or on the least cloth that is as light as any of them."""
+        solids, white = self.cloth + self.dyes, np.log(light_of(np.exp(USUAL_WHITE)))
+        cloth = white + max((solids - white).max(), 0)
+        printing = np.abs(self.dyes).max(1, keepdims=True) > LEAST_DENSITY
+        return replace(self, cloth=cloth, dyes=np.where(printing, solids - cloth, self.dyes))
 
     def pack(self) -> np.ndarray:
         return np.concatenate([self.cloth, self.dyes.ravel(), self.curves, self.shared])
@@ -168,7 +178,8 @@ def fit_pastes(evidence: Evidence, start: Pastes, weave: float, rounds: int) -> 
     solved = least_squares(
         residuals, first, jacobian, (low, high), loss="soft_l1", f_scale=1.5, max_nfev=rounds, ftol=1e-3, x_scale="jac"
     )
-    return Pastes.unpack(solved.x)
+    fitted = Pastes.unpack(solved.x)
+    return fitted if evidence.bare_share > LEAST_BARE_SHARE else fitted.on_white_cloth()
 
 
 def fit_flat(evidence: Evidence, pastes: Pastes, flat: np.ndarray, shape: tuple[int, int], weave: float) -> np.ndarray:

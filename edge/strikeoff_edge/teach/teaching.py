@@ -18,7 +18,7 @@ from strikeoff_edge.mount import Mount, check_frame
 from strikeoff_edge.teach import checks
 from strikeoff_edge.teach.alignment import Alignment, align
 from strikeoff_edge.teach.classifier import area_priors, palette_for
-from strikeoff_edge.teach.fit import Evidence, Pastes, fit_flat, fit_pastes
+from strikeoff_edge.teach.fit import LEAST_DENSITY, Evidence, Pastes, fit_flat, fit_pastes
 from strikeoff_edge.teach.layout import Layout, lay_out
 from strikeoff_edge.teach.norms import find_selvedges, learn_colours, learn_mount, learn_norms
 from strikeoff_edge.teach.overprints import learn_overprints
@@ -33,8 +33,6 @@ Drawn = TypeVar("Drawn")
 
 ADVANCE_WITHIN = 0.15
 FIRST_WEAVE = 0.04
-# The log of the light that the palest paste takes away in its strongest channel.
-LEAST_DENSITY = 0.13
 
 
 def teach(job_file: JobFile, frames: Sequence[np.ndarray]) -> Job:
