@@ -87,10 +87,9 @@ def examine(view: View, reference: Reference, screen: int) -> Verdict | None:
         if cost - floor < FOUND_SHARE * span or present < NEARBY_SHARE * span:
             break
     lengths = np.round(np.array(TRAILS_MM) / job.mm_per_pixel)
-    for offset in dict.fromkeys([(0.0, 0.0), now.offset]):
-        trails = try_trails(cover, points - np.round(offset).astype(np.intc), costs, lengths, TRAIL_STRENGTHS)
-        strength, length = divmod(int(trails.argmin()), len(lengths))
-        options.append((float(trails.min()) - floor, Stencil(offset, int(lengths[length]), TRAIL_STRENGTHS[strength])))
+    trails = try_trails(cover, points - np.round(now.offset).astype(np.intc), costs, lengths, TRAIL_STRENGTHS)
+    strength, length = divmod(int(trails.argmin()), len(lengths))
+    options.append((float(trails.min()) - floor, Stencil(now.offset, int(lengths[length]), TRAIL_STRENGTHS[strength])))
     # A smear has more freedom to fit a blurred edge than a clean print has, so it must win clearly.
     cost, stencil = min(options, key=lambda option: option[0] * (1.15 if option[1].trail else 1))
     if present - cost < LEAST_GAIN or cost > 0.22 * span:

@@ -52,7 +52,10 @@ def describe_marks(
     """
     if not blots:
         return []
-    many = [sum(blot.pale == pale and blot.strength >= 1 for blot in blots) >= MANY_MARKS for pale in (False, True)]
+    counts = [sum(blot.pale == pale and blot.strength >= 1 for blot in blots) for pale in (False, True)]
+    many = [count >= MANY_MARKS for count in counts]
+    # Dark and pale marks together are what print leaves that lies otherwise than it was registered.
+    askew = changing and min(counts) >= 2 and sum(counts) >= MANY_MARKS
     marks, chosen, symptoms = [], [], 0
     for blot in blots:
         mark = _place(view, reference, blot, origin)
@@ -72,7 +75,8 @@ def describe_marks(
         if in_doubt > 0.6 and mark["solid"]:
             in_doubt = _redrawn(reference, _on_exemplar(view, blot)).mean()
         if in_doubt <= 0.6 or blot.strength == inf:  # otherwise the reference itself is only a guess here
-            mark["doubtful"] = bool(blot.strength < inf and not mark["solid"] and (blot.crowded or in_doubt > 0.25))
+            ragged = not mark["solid"] and (blot.crowded or in_doubt > 0.25)
+            mark["doubtful"] = bool(blot.strength < inf and (ragged or askew))
             surroundings = _surroundings(reference, blot, core, mark["solid"] and not many[blot.pale])
             marks.append(mark | _judge(reference, blot, core) | surroundings | _look(view, reference, mark))
     return marks
@@ -124,6 +128,8 @@ def _on_exemplar(view: View, blot: Blot) -> np.ndarray:
 def _redrawn(reference: Reference, points: np.ndarray) -> np.ndarray:
     x, y = (points % reference.job.period).T
     changed = np.abs(reference.expected[y, x].astype(np.int16) - reference.taught[y, x]).max(1) > 10
+    if not reference.as_taught:  # a new overprint may be drawn much like the paste that was there, and not be so
+        changed |= (np.abs(covers_at(reference.covers, points) - covers_at(reference.job.covers, points)) > 0.5).any(0)
     return changed | reference.is_unsure(points)
 
 

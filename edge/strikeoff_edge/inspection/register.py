@@ -87,7 +87,8 @@ class Tracker:
 
     def search_everywhere(self, view: View) -> None:
         """Bends the field again with every probe: the few of the first search can all miss in one corner."""
-        for step in (2 * self._step, self._step):
+        widest = self._step * (1 if len(self.reference.job.sites.aliases) else 2)  # or it would find the next stripe
+        for step in (widest, self._step):
             self._registrar.search(view, self._prior, step, MOST_VISITS, _SEARCH_SLACKS * step**2)
 
     def _leave_alias(self, view: View) -> bool:

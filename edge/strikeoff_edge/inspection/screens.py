@@ -10,6 +10,7 @@ from strikeoff_edge.inspection.reference import Stencil
 from strikeoff_edge.inspection.register import Tracker
 from strikeoff_edge.inspection.screen import REDRAW_FROM_PIXELS, Screen
 from strikeoff_kernels.offsets import Offsets
+from strikeoff_kernels.register import SEARCH_REACH
 from strikeoff_kernels.view import View
 
 COARSE_REDRAW_MM = 1.5
@@ -52,16 +53,24 @@ class ScreenWatch:
     def follow(self, view: View, left: float, top: float) -> None:
         """Takes the frame that was last read, at this place, as news of the screens."""
         suspects, latest = self._suspects(), None
-        if len(suspects) > max(len(self.screens) / 2, 2):  # then the field is likelier to be wrong than they are
+        if self._most(suspects):  # then the field is likelier to be wrong than they are
             self._tracker.search_everywhere(view)
             self.read(view)
             suspects = self._suspects()
         for _ in range(2 * len(self.screens)):  # two stencils may each seem better than the other
             due = [screen for screen in suspects if not screen.rest and screen is not latest]
-            if not (latest := self._examine(view, due) if due else None):
+            if not (found := self._examine(view, due)):
                 break
-            self._tracker.fit_roughly(view, left, top)
-            self.read(view)
+            screen, verdict = found
+            x, y = np.subtract(verdict.stencil.offset, self.reference.stencils[screen.index].offset).tolist()
+            if self._most(suspects) and hypot(x, y) > SEARCH_REACH and self._fits_better(view, left - x, top - y):
+                left, top = left - x, top - y
+            else:
+                if verdict.opacity is not None:
+                    self.reference.learn_opacity(verdict.opacity)
+                self.set_stencil(screen.index, verdict.stencil)
+                self._refit(view, left, top)
+                latest = screen
             suspects = self._suspects()
         self.restless = {each.index for each in suspects if not each.tolerated and each.fruitless < 3} | self._redrawn
         self.repasted = set()
@@ -101,6 +110,24 @@ class ScreenWatch:
         if stencil.missing != before.missing or jump_mm > COARSE_REDRAW_MM:
             self._tracker.locator.redraw()
 
+    def _most(self, suspects: list[Screen]) -> bool:
+        return len(suspects) > max(len(self.screens) / 2, 2)
+
+    def _refit(self, view: View, left: float, top: float) -> float:
+        """Returns the share of the probes that are strained at this place."""
+        self._tracker.fit_roughly(view, left, top)
+        self.read(view)
+        return self._strain()
+
+    def _strain(self) -> float:
+        read, strained = self.register.tally.sum(0).tolist()
+        return float(strained / (read + 1))
+
+    def _fits_better(self, view: View, left: float, top: float) -> bool:
+        """A design that nearly repeats can be locked a motif away, and then every screen seems to have moved alike."""
+        before = self._strain()
+        return self._refit(view, left, top) < before / 2
+
     def _in_common_frame(self, index: int) -> tuple[float, float]:
         """The reference may have drawn the majority moved instead of the one: what they share is no error."""
         drawn_mm = self.offsets.drawn * self.reference.job.pixel_mm
@@ -131,21 +158,17 @@ class ScreenWatch:
                 screen.rest = screen.fruitless = 0
         return sorted(scores, key=lambda screen: -scores[screen])
 
-    def _examine(self, view: View, suspects: list[Screen]) -> Screen | None:
-        """Redraws the suspect whose change explains most, and returns it."""
+    def _examine(self, view: View, suspects: list[Screen]) -> tuple[Screen, Verdict] | None:
+        """The suspect whose change explains most."""
         for start in range(0, len(suspects), EXAMINED_AT_ONCE):
             verdicts = {}
             for screen in suspects[start : start + EXAMINED_AT_ONCE]:
                 if verdict := self._verdict(view, screen):
-                    verdicts[screen.index] = verdict
+                    verdicts[screen] = verdict
                     if verdict.gain > PLAIN_GAIN:
                         break
             if verdicts:
-                index, verdict = max(verdicts.items(), key=lambda entry: entry[1].gain)
-                if verdict.opacity is not None:
-                    self.reference.learn_opacity(verdict.opacity)
-                self.set_stencil(index, verdict.stencil)
-                return self.screens[index]
+                return max(verdicts.items(), key=lambda entry: entry[1].gain)
         for screen in suspects:
             screen.found_nothing()
         return None

@@ -44,6 +44,12 @@ def weigh(
     return best % len(priors) + 1, best < len(priors), joint[best], hypotheses
 
 
+def _counts_once(mark: "Mark", least_um: int) -> bool:
+    """Whether one sighting is worth a report. A dim, thin mark is a slub in the yarn."""
+    slub = mark["mild"] and not mark["pale"] and min(mark["width_um"], mark["length_um"]) < 0.6 * least_um
+    return bool(mark["strong"] and mark["size_um"] >= SINGLE_SHARE * least_um and not slub)
+
+
 def _plainness(mark: "Mark") -> float:
     """How sure a fault of the cloth is. A ragged mark along a screen's edge is often that screen's doing."""
     return 0.6 if mark["near"] and mark["cause"] != "lint" else 0.97
@@ -90,7 +96,7 @@ class Spots:
         believed = spot.best["strong"] or (fits and thick and spot.best.get("clear", True))
         if spot.odds >= CONFIRM_AT and believed and spot.size_um >= RECURRING_SHARE * limits["recurring_um"]:
             self._blame_screen(spot, limits["priors"])
-        elif spot.hits == 1 and mark["strong"] and mark["size_um"] >= SINGLE_SHARE * limits["single_um"]:
+        elif spot.hits == 1 and _counts_once(mark, limits["single_um"]):
             episode = self._describe(spot, limits["priors"])[0]
             # Until a revolution has passed, it may as well be a screen's.
             confidence = 0.5 if mark["screens"] else 0.9 * _plainness(mark)

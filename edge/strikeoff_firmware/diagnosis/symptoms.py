@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     Mark = dict[str, Any]
 
 WIDE_BAND_UM = 10_000
+FITS_NONE_BELOW = -2.5
 WIDE_MARK_UM, LONG_UM = 25_000, 150_000
 
 
@@ -34,16 +35,15 @@ def of_fault(mark: "Mark", screen: int, kind: str) -> bool:
             mark["mild"] or screen in mark["near"] or kind in ("mottled", "smear")
         )
     explained, under = screen in mark["screens"] + mark["near"], screen in mark["under"]
+    if screen in mark["near"] and not mark["solid"] and max(mark["extra"] + mark["lack"]) < FITS_NONE_BELOW:
+        return True  # its paste on another's, in a way that teaching never saw
     if kind in ("scabby", "missing"):
         return mark["pale"] and explained
     if kind == "smear":
         return not mark["pale"] and explained
     if kind == "mottled":
         return explained or under
-    if kind == "misfit":  # an overprint that teaching never saw
-        return screen in mark["near"] and not (mark["solid"] or mark["screens"])
-    on_its_edge = screen in mark["near"] and not (mark["solid"] or mark.get("clear"))
-    return bool(on_its_edge or (mark["mild"] and (explained or under)))
+    return kind != "misfit" and mark["mild"] and (explained or under)
 
 
 def is_sliver(mark: "Mark") -> bool:
