@@ -205,3 +205,9 @@ def test_a_spot_that_comes_back_while_its_screen_is_restless_stays_one_defect():
     cloth, spot = Cloth(), mark(lack=(2,))
     cloth.turns(1, spot).frames(1, marks=[spot], restless=[1]).frames(3).turns(2, spot)
     assert cloth.close().verdicts() == [("stick_in", 2)]
+
+
+def test_a_streak_that_unsettles_its_own_screen_is_one_streak():
+    cloth, piece = Cloth(), mark(lack=(2,), width_um=1500, length_um=9000, solid=False, near=[1])
+    cloth.frames(2, marks=[piece]).frames(12, marks=[piece], restless=[1])
+    assert cloth.close().verdicts() == [("streak", 2)]

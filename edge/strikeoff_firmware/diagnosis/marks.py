@@ -112,7 +112,7 @@ class Marks:
         """Whether it is a known spot or line again, whose absence would be counted while it waited."""
         spot = self._spots.recurrence(mark)
         known = spot is not None and (spot.episode is not None or spot.hits > 1)
-        return known or any(line.episode and line.holds(mark) for line in self._lines.lines)
+        return known or any(line.holds(mark) for line in self._lines.lines)
 
     def _unpark(self, due: "list[Mark]", unrest: Unrest, limits: "dict[str, Any]") -> None:
         self._parked = [mark for mark in self._parked if not any(mark is other for other in due)]
