@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from printing import Watcher
+from strikeoff_edge.inspection.reference import Reference, Stencil
 from strikeoff_firmware.diagnosis.remedies import KINDS
 
 
@@ -126,3 +127,12 @@ def test_gear_play_between_two_colours_is_no_mark(watcher):
     for screen, across_mm in enumerate((0.07, -0.07, 0.07, -0.07), 1):
         watcher.line.start("misfit", screen=screen, offset_mm=(across_mm, 0))
     assert watcher.run(5).finish()["defects"] == []
+
+
+def test_the_reference_knows_where_a_moved_screen_has_changed_it(job):
+    reference = Reference(job)
+    reference.set_stencil(1, Stencil((4, 0)))
+    changed = np.abs(reference.covers[1].astype(int) - job.covers[1]) > 200
+    far = cv2.erode((reference.covers[1] == job.covers[1]).astype(np.uint8), np.ones((7, 7))) > 0
+    assert all(reference.moved_near(x + job.period[0], y) for y, x in np.argwhere(changed)[::200])
+    assert not any(reference.moved_near(x, y) for y, x in np.argwhere(far)[::2000])

@@ -18,6 +18,7 @@ from strikeoff_kernels.view import View
 MOST_BLOTS = 7
 MOST_PIECES = 20
 MOST_PIXELS = 600
+TRAP_PIXELS = 2
 DOUBLING_SLACK = 10
 JOIN_MM, SELVEDGE_MM = 1.7, 3
 # A piece may be this share of a faint mark in each measure, since several may make one.
@@ -55,6 +56,8 @@ class BlotFinder:
     def blots(self, view: View, scan: Scan, slack: int) -> list[Blot]:
         """The noise that the scan's `slack` allows for raises the bars too."""
         measures, standing_out = self.appraise(view, scan)
+        if self._reference.changed and len(standing_out) <= 2 * MOST_PIECES:
+            standing_out = [each for each in standing_out if not self._is_bared_trap(view, scan.blobs[each].tolist())]
         if not standing_out:
             return []
         job, kept, flagged = self._reference.job, np.array(standing_out), scan.pixels[: scan.blobs[-1, 6]]
@@ -85,6 +88,12 @@ class BlotFinder:
         found.sort(key=lambda blot: -blot.strength)
         found = [blot for side in (False, True) for blot in [each for each in found if each.pale == side][:MOST_BLOTS]]
         return [*found, _seam(flagged[band[0]], crowded)] if band and band[1] else found
+
+    def _is_bared_trap(self, view: View, blob: list[int]) -> bool:
+        """A moved screen bares the thin overlaps that it hid, and teaching never saw their colours."""
+        left, top, right, bottom, _, first, end = blob
+        thin = end - first <= TRAP_PIXELS * max(right - left, bottom - top)
+        return thin and self._reference.moved_near(*view.to_exemplar((left + right - 1) / 2, (top + bottom - 1) / 2))
 
     def _weigh(self, group: list[list[Any]], flagged: np.ndarray, crowded: bool) -> Blot | None:
         lefts, tops, rights, bottoms, _, firsts, ends, dark, pale, chroma, peak, disc, spot = zip(*group, strict=True)

@@ -128,7 +128,7 @@ def _on_exemplar(view: View, blot: Blot) -> np.ndarray:
 def _redrawn(reference: Reference, points: np.ndarray) -> np.ndarray:
     x, y = (points % reference.job.period).T
     changed = np.abs(reference.expected[y, x].astype(np.int16) - reference.taught[y, x]).max(1) > 10
-    if not reference.as_taught:  # a new overprint may be drawn much like the paste that was there, and not be so
+    if reference.changed:  # a new overprint may be drawn much like the paste that was there, and not be so
         changed |= (np.abs(covers_at(reference.covers, points) - covers_at(reference.job.covers, points)) > 0.5).any(0)
     return changed | reference.is_unsure(points)
 

@@ -18,6 +18,7 @@ from strikeoff_kernels.stencil import moved
 EDGE_SHARES = ((0.12, 0.2, 0.4), (0.32, 0.16, 0.05))
 # A redrawn colour may be an overprint that teaching never saw, so it may be out by this share of its change.
 DOUBT_SHARE = 0.25
+NEAR_PIXELS = 2
 # Teaching sees overprints mostly as blurred hairlines, and finds about three quarters of the pastes' opacity.
 TRUE_OPACITY_TIMES = 1.35
 
@@ -47,7 +48,8 @@ class Reference:
 
     def __init__(self, job: Job) -> None:
         self.job, self.weave, self.version = job, weave_of(job.grain), 0
-        self.stencils, self.as_taught = [Stencil()] * len(job.covers), True
+        self.stencils = [Stencil()] * len(job.covers)
+        self.changed: list[int] = []  # the screens whose stencils are not as taught
         self.log_transitions = np.log(job.classifier.transitions).astype(np.float32)
         self.covers, self._spare_cover = job.covers.copy(), job.covers[0].copy()
         self.taught = np.empty((*job.covers.shape[1:], 3), np.uint8)
@@ -79,7 +81,7 @@ class Reference:
         own = self._probe_sites[:, 2] == screen
         touched = own | (self.covers[screen].take(index) != cover.take(index)).any(1)
         self.covers[screen], self.stencils[screen] = cover, stencil
-        self.as_taught = all(each == Stencil() for each in self.stencils)
+        self.changed = [each for each, now in enumerate(self.stencils) if now != Stencil()]
         self._probe_sites[own, :2] = self._moved_sites(self.job.sites.probes[own])
         self._draw(self.expected, self.job.model.dyes, blocks)
         self._rebuild_probes(touched)
@@ -100,6 +102,17 @@ class Reference:
                 np.minimum(dye * np.exp(shade * GAMMA / SCATTER), np.maximum(dye, 1)) for shade in shades
             ]
         self._bound(self._blocks_of(screen))
+
+    def moved_near(self, x: float, y: float) -> bool:
+        """Whether a screen's edge has come to or left the pixels about this exemplar point since teaching."""
+        column, row = round(x) % self.job.period[0], round(y) % self.job.period[1]
+        near = np.s_[
+            max(row - NEAR_PIXELS, 0) : row + NEAR_PIXELS + 1, max(column - NEAR_PIXELS, 0) : column + NEAR_PIXELS + 1
+        ]
+        return any(
+            cv2.norm(self.covers[screen][near], self.job.covers[screen][near], cv2.NORM_INF) > 100
+            for screen in self.changed
+        )
 
     def is_unsure(self, points: np.ndarray) -> np.ndarray:
         """Without CAD, whether a screen's fault may show at these points although its cover does not say so."""

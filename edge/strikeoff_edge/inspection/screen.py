@@ -49,7 +49,7 @@ class Screen:
         """Over 1 if it may have moved or changed state."""
         (across, along, _, spread), (count, strained), score = self.error, self.tally, 0.0
         if count >= LEAST_PROBES:
-            usual = count * (self._usual_strain + (0 if self._reference.as_taught else REDRAWN_STRAIN))
+            usual = count * (self._usual_strain + (REDRAWN_STRAIN if self._reference.changed else 0))
             shift = hypot(across, along)
             score = (strained - usual - 1.5 - 2.2 * usual**0.5) / (0.05 * count)
             if self._reference.stencils[self.index].trail:  # few edges are left to show that it has ended

@@ -81,11 +81,8 @@ class ScreenWatch:
 
     def troubled(self) -> list[int]:
         """The screens that are known to print otherwise than was taught."""
-        return [
-            each.index
-            for each, stencil in zip(self.screens, self.reference.stencils, strict=True)
-            if each.astray or each.wrong_paste or each.tolerated or stencil != Stencil() or each.index in self.moved
-        ]
+        unsettled = [each.index for each in self.screens if each.astray or each.wrong_paste or each.tolerated]
+        return [*{*unsettled, *self.reference.changed, *self.moved}]
 
     def rescue(self, view: View) -> bool:
         """For a frame whose edges do not match: redraws every screen that can be found somewhere else, or nowhere."""
