@@ -195,10 +195,12 @@ def test_a_tremor_of_a_screen_at_fault_does_not_hide_a_lone_blot():
     assert cloth.close().verdicts() == [("misfit", 1), ("stain", None)]
 
 
-def test_a_blot_in_the_frame_where_that_screen_moved_is_its_symptom():
-    cloth, misfit = Cloth(), {1: reading(900)}
-    cloth.frames(8, misfit).frames(1, misfit, [mark(extra=(1,))], restless=[0], moved=[0]).frames(10, misfit)
-    assert cloth.close().verdicts() == [("misfit", 1)]
+def test_a_blot_where_a_screen_moved_is_its_symptom_unless_it_is_far_thicker_than_the_move():
+    for moved_um, others in ((3000, []), (500, [("stain", None)])):
+        for before in (0, 8):
+            cloth, misfit = Cloth(), {1: reading(moved_um)}
+            cloth.frames(before, misfit).frames(1, misfit, [mark(extra=(1,))], restless=[0], moved=[0])
+            assert cloth.frames(10, misfit).close().verdicts() == [("misfit", 1)] + others
 
 
 def test_a_spot_that_comes_back_while_its_screen_is_restless_stays_one_defect():
@@ -211,3 +213,12 @@ def test_a_streak_that_unsettles_its_own_screen_is_one_streak():
     cloth, piece = Cloth(), mark(lack=(2,), width_um=1500, length_um=9000, solid=False, near=[1])
     cloth.frames(2, marks=[piece]).frames(12, marks=[piece], restless=[1])
     assert cloth.close().verdicts() == [("streak", 2)]
+
+
+def test_a_blot_that_waited_on_a_restless_screen_is_not_lost_between_long_frames():
+    cloth = Cloth()
+    for number in range(5):
+        span = {"from_um": number * 400_000, "to_um": (number + 1) * 400_000}
+        cloth.at_um = span["from_um"]
+        cloth.frames(1, marks=[mark(extra=(1,))] * (number == 1), restless=[0] * (number == 1), **span)
+    assert cloth.close().verdicts() == [("stain", None)]

@@ -18,7 +18,7 @@ from strikeoff_kernels.view import View
 MOST_BLOTS = 7
 MOST_PIECES = 20
 MOST_PIXELS = 600
-TRAP_PIXELS = 2
+TRAP_MM = 0.8
 DOUBLING_SLACK = 10
 JOIN_MM, SELVEDGE_MM = 1.7, 3
 # A piece may be this share of a faint mark in each measure, since several may make one.
@@ -92,7 +92,7 @@ class BlotFinder:
     def _is_bared_trap(self, view: View, blob: list[int]) -> bool:
         """A moved screen bares the thin overlaps that it hid, and teaching never saw their colours."""
         left, top, right, bottom, _, first, end = blob
-        thin = end - first <= TRAP_PIXELS * max(right - left, bottom - top)
+        thin = (end - first) / max(right - left, bottom - top) <= max(TRAP_MM / self._reference.job.mm_per_pixel, 2)
         return thin and self._reference.moved_near(*view.to_exemplar((left + right - 1) / 2, (top + bottom - 1) / 2))
 
     def _weigh(self, group: list[list[Any]], flagged: np.ndarray, crowded: bool) -> Blot | None:

@@ -8,11 +8,13 @@ import numpy as np
 from strikeoff_edge.inspection.levels import raised
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_edge.mount import node_weights
-from strikeoff_kernels.match import CoarseMap, Lattice, cheapest
+from strikeoff_kernels.match import MOST_POINTS, CoarseMap, Lattice, cheapest
 from strikeoff_kernels.view import View
 
 CELL_MM = 1.6
 LATTICE_POINTS = 300
+# A design that prints less of the cloth than this gets all the points there can be, so that enough meet its motifs.
+SPARSE_BELOW = 0.1
 # How many cells to each side are searched: from one frame to the next, after a gap, and when the print is lost.
 NEAR, WIDE, ANYWHERE = 2, 10, 1 << 20
 
@@ -80,10 +82,10 @@ class Locator:
 
     def _lay_lattice(self) -> None:
         """Points spread evenly but not in rows, each on the centre of a coarse cell."""
-        (rows, columns), field, count = self._mount.shape, self._mount.field, np.arange(LATTICE_POINTS)
-        points = np.column_stack(
-            [count * 0.6180339887 % 1 * (columns - 1), (count + 0.5) / LATTICE_POINTS * (rows - 1)]
-        )
+        sparse = (self._reference.covers[:, ::8, ::8].max(0) > 64).mean() < SPARSE_BELOW
+        (rows, columns), field = self._mount.shape, self._mount.field
+        count = np.arange(MOST_POINTS if sparse else LATTICE_POINTS)
+        points = np.column_stack([count * 0.6180339887 % 1 * (columns - 1), (count + 0.5) / len(count) * (rows - 1)])
         shift = node_weights(points, field.shape, self._mount.shape) @ field.reshape(-1, 2)
         cells = np.floor((points + shift) / self.cell)
         points = np.round((cells + 0.5) * self.cell - shift - 1)

@@ -18,7 +18,7 @@ from strikeoff_kernels.stencil import moved
 EDGE_SHARES = ((0.12, 0.2, 0.4), (0.32, 0.16, 0.05))
 # A redrawn colour may be an overprint that teaching never saw, so it may be out by this share of its change.
 DOUBT_SHARE = 0.25
-NEAR_PIXELS = 2
+NEAR_MM = 0.8
 # Teaching sees overprints mostly as blurred hairlines, and finds about three quarters of the pastes' opacity.
 TRUE_OPACITY_TIMES = 1.35
 
@@ -106,9 +106,8 @@ class Reference:
     def moved_near(self, x: float, y: float) -> bool:
         """Whether a screen's edge has come to or left the pixels about this exemplar point since teaching."""
         column, row = round(x) % self.job.period[0], round(y) % self.job.period[1]
-        near = np.s_[
-            max(row - NEAR_PIXELS, 0) : row + NEAR_PIXELS + 1, max(column - NEAR_PIXELS, 0) : column + NEAR_PIXELS + 1
-        ]
+        reach = max(round(NEAR_MM / self.job.mm_per_pixel), 2)
+        near = np.s_[max(row - reach, 0) : row + reach + 1, max(column - reach, 0) : column + reach + 1]
         return any(
             cv2.norm(self.covers[screen][near], self.job.covers[screen][near], cv2.NORM_INF) > 100
             for screen in self.changed

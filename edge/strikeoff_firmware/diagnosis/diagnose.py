@@ -22,7 +22,7 @@ from strikeoff_firmware.diagnosis.lasting import Lasting
 from strikeoff_firmware.diagnosis.marks import Marks
 from strikeoff_firmware.diagnosis.remedies import KINDS, Adviser
 from strikeoff_firmware.diagnosis.screens import ScreenJudge
-from strikeoff_firmware.diagnosis.symptoms import Unrest, is_sliver, is_wide, of_change
+from strikeoff_firmware.diagnosis.symptoms import Unrest, is_sliver, is_wide, of_change, outgrows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -100,6 +100,8 @@ class Diagnosis:
         ]
         self._judge_noise(evidence["noisy"] and not faults, to_um)
         unrest = Unrest(evidence["restless"], evidence["moved"], evidence["repasted"], faults)
+        if faults:
+            self.marks.reaches_um = [judge.reach_um() for judge in self.judges]
         self.marks.feed(marks, (from_um, to_um, evidence["sure"]), unrest, self._limits)
         return self.journal.take()
 
@@ -156,7 +158,8 @@ class Diagnosis:
         """A fault of a whole screen began or ended here, so what it explains nearby was only its symptom."""
         screen, of_paste = episode.facts["screen"] - 1, KINDS[episode.facts["kind"]][0] == "II"
         from_um = (episode.end_um if episode.sent else episode.start_um) - self._turn
-        self.marks.excuse(from_um, lambda mark: of_change(mark, screen, of_paste))
+        reach_um = self.judges[screen].reach_um() if episode.facts["kind"] == "misfit" else None
+        self.marks.excuse(from_um, lambda mark: of_change(mark, screen, of_paste) and not outgrows(mark, reach_um))
         if episode.sent:
             return
         witness = evidence.get("witness", {}).get(str(screen)) or (self._ask_witness and self._ask_witness(screen))

@@ -37,6 +37,8 @@ class Marks:
         self._judged: "list[Mark]" = []
         self._judged_to_um = 0
         self._seam_um: "int | None" = None
+        # How far each screen has moved, if a misfit is all that is wrong with it. The diagnosis keeps it current.
+        self.reaches_um: "list[int | None]" = []
 
     def feed(
         self, marks: "list[Mark]", span: "tuple[int, int, bool]", unrest: Unrest, limits: "dict[str, Any]"
@@ -93,7 +95,7 @@ class Marks:
                 if not unrest.changing or _is_small(mark):
                     self._place(mark, limits)
             elif not (unrest.explains(mark) or self._lens.explains(mark)):
-                mark["excused"] = mark.get("excused") or unrest.excuses(mark, alone)
+                mark["excused"] = mark.get("excused") or unrest.excuses(mark, alone, self.reaches_um)
                 if (mark["excused"] or unrest.suspects(mark)) and not self._continues(mark):
                     self._parked = self._parked[-MOST_PARKED:] + [dict(mark, until_um=next_um + PARKED_UM)]
                 else:
@@ -127,7 +129,8 @@ class Marks:
             self._seam(mark)
         elif "lack" in mark and self._lines.claim(mark, limits["priors"]):
             return
-        elif not any(_overlap(mark, other) for other in self._judged):
+        # A mark that was parked may itself be among those of the last frame.
+        elif "until_um" in mark or not any(_overlap(mark, other) for other in self._judged):
             self._spots.add(mark, limits)
 
     def _seam(self, mark: "Mark") -> None:

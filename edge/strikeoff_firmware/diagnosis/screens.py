@@ -53,6 +53,7 @@ class ScreenJudge:
         self.geometry, self.paste = Lasting(journal, circumference_um), Lasting(journal, circumference_um)
         self._last_offset: "list[int] | None" = None
         self._plateaus, self._drift_frames = Plateaus(), 0
+        self._furthest_um: "int | None" = None
 
     def judge_geometry(
         self, reading: "dict[str, Any]", span: "tuple[int, int, int]", limit_um: int, moved: bool
@@ -88,7 +89,8 @@ class ScreenJudge:
             return None if self.geometry.quiet else self.geometry.not_found(span[0], span[2])
         facts = self.geometry.facts
         if self.geometry.quiet:
-            self._plateaus = Plateaus()
+            self._plateaus, self._furthest_um = Plateaus(), 0
+        self._furthest_um = max(self._furthest_um or 0, abs(across) + abs(along) + abs(diagonal))
         # The frame in which a screen moves shows it in two places, so a reading counts once the next bears it out.
         steady = last is not None and abs(last[0] - across) + abs(last[1] - along) < STEADY_UM
         self._plateaus.add(offset, steady)
@@ -121,6 +123,10 @@ class ScreenJudge:
         if self.paste.quiet or not reading.get("inked"):
             return None
         return self.paste.not_found(span[0], span[2])
+
+    def reach_um(self) -> "int | None":
+        """The furthest that it was out in its latest misfit, or None if it has had none, or has another fault."""
+        return self._furthest_um if self.geometry.kind in ("misfit", "") and self.paste.quiet else None
 
     @property
     def state(self) -> str:

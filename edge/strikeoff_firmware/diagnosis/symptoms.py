@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 WIDE_BAND_UM = 10_000
 FITS_NONE_BELOW = -2.5
+BLUR_UM = 1500
 WIDE_MARK_UM, LONG_UM = 25_000, 150_000
 
 
@@ -44,6 +45,13 @@ def of_fault(mark: "Mark", screen: int, kind: str) -> bool:
     if kind == "mottled":
         return explained or under
     return kind != "misfit" and mark["mild"] and (explained or under)
+
+
+def outgrows(mark: "Mark", reach_um: "int | None") -> bool:
+    """Whether it is a plain blot, too thick for a screen that has moved only this far to have made it."""
+    if reach_um is None or "lack" not in mark or not mark["solid"] or mark["near"]:
+        return False
+    return bool(min(mark["width_um"], mark["length_um"]) > 2 * reach_um + BLUR_UM)
 
 
 def is_sliver(mark: "Mark") -> bool:
@@ -96,8 +104,8 @@ class Unrest:
         moved = [screen for screen in self.moving if of_change(mark, screen, False)]
         return moved + [screen for screen in self.repasted if of_change(mark, screen, True)]
 
-    def excuses(self, mark: "Mark", alone: bool) -> bool:
+    def excuses(self, mark: "Mark", alone: bool, reaches_um: "list[int | None]") -> bool:
         """Whether a screen that is at fault and changing may have made it. A mere tremor makes no lone, solid blot."""
         changed = self.redrawn + self.repasted if alone and mark["solid"] else self.moving + self.repasted
-        suspects = self.suspects(mark)
-        return any(raised and screen in changed and screen in suspects for screen, _, raised in self.faults)
+        at_fault = [screen for screen, _, raised in self.faults if raised and screen in changed]
+        return any(screen in at_fault and not outgrows(mark, reaches_um[screen]) for screen in self.suspects(mark))
