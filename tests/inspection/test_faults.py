@@ -136,3 +136,10 @@ def test_the_reference_knows_where_a_moved_screen_has_changed_it(job):
     far = cv2.erode((reference.covers[1] == job.covers[1]).astype(np.uint8), np.ones((7, 7))) > 0
     assert all(reference.moved_near(x + job.period[0], y) for y, x in np.argwhere(changed)[::200])
     assert not any(reference.moved_near(x, y) for y, x in np.argwhere(far)[::2000])
+
+
+def test_a_stain_in_the_frame_where_a_misfit_begins_is_kept(watcher):
+    frame_mm = watcher.run(1).line.position_mm
+    watcher.line.start("stain", start_mm=frame_mm + 40)
+    watcher.line.start("misfit", screen=1, offset_mm=(0.5, 0.4), start_mm=frame_mm + 95)
+    assert sorted(named(watcher.run(4).finish()), key=str) == [("misfit", 1), ("stain", None)]

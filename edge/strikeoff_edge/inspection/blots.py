@@ -85,7 +85,7 @@ class BlotFinder:
             if (blot := self._weigh(group, flagged, crowded))
         ]
         found = [blot for blot in found if not _is_selvedge(view, blot, job.mm_per_pixel)]
-        found.sort(key=lambda blot: -blot.strength)
+        found.sort(key=lambda blot: -blot.strength / (max(blot.sides) if crowded else 1))
         found = [blot for side in (False, True) for blot in [each for each in found if each.pale == side][:MOST_BLOTS]]
         return [*found, _seam(flagged[band[0]], crowded)] if band and band[1] else found
 

@@ -20,6 +20,7 @@ Mark = dict[str, Any]
 
 SEVERAL_MARKS, SAME_LINE_UM = 3, 8000
 MANY_MARKS, MOST_SYMPTOMS = 5, 4
+WELL_BEFORE_MM = 30
 THREAD_BELOW_FILL, CLEAR_BELOW_COVER = 0.22, 0.6
 # In log levels: against bare cloth for a hole and lint, against the exemplar for the others.
 HOLE_BELOW, HOLE_CHROMA, LINT_ABOVE = -0.95, 0.2, 0.09
@@ -75,9 +76,10 @@ def describe_marks(
         if in_doubt > 0.6 and mark["solid"]:
             in_doubt = _redrawn(reference, _on_exemplar(view, blot)).mean()
         if in_doubt <= 0.6 or blot.strength == inf:  # otherwise the reference itself is only a guess here
+            before_them = mark["solid"] and _comes_first(blot, blots, reference.job.mm_per_pixel)
             ragged = not mark["solid"] and (blot.crowded or in_doubt > 0.25)
-            mark["doubtful"] = bool(blot.strength < inf and (ragged or askew))
-            surroundings = _surroundings(reference, blot, core, mark["solid"] and not many[blot.pale])
+            mark["doubtful"] = bool(blot.strength < inf and (ragged or (askew and not before_them)))
+            surroundings = _surroundings(reference, blot, core, before_them or (mark["solid"] and not many[blot.pale]))
             marks.append(mark | _judge(reference, blot, core) | surroundings | _look(view, reference, mark))
     return marks
 
@@ -118,6 +120,15 @@ def _look(view: View, reference: Reference, mark: Mark) -> Mark:
     on_exemplar_mm = np.mod(view.to_exemplar(x, y), job.period) * job.pixel_mm
     design_mm = (job.design_origin_mm + on_exemplar_mm * job.design_sign) % job.design_mm
     return {"design_mm": np.round(design_mm, 1).tolist(), "picture": good_and_bad(view, job, x, y)}
+
+
+def _comes_first(blot: Blot, blots: list[Blot], pixel_mm: float) -> bool:
+    """Whether it lies on cloth from well before the frame's other marks, where the print was still sound."""
+    return all(
+        other is blot or (other.box[1] - blot.box[3]) * pixel_mm > WELL_BEFORE_MM
+        for other in blots
+        if other.strength >= 1
+    )
 
 
 def _on_exemplar(view: View, blot: Blot) -> np.ndarray:
