@@ -1,7 +1,7 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 """Finds a frame on a coarse copy of the exemplar."""
 
-from libc.stdint cimport uint8_t, uint16_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t
 from libc.string cimport memcpy
 
 from ._view cimport PEDESTAL, View, blend, cell_at, pixel_at, prefetch, wrap
@@ -86,3 +86,22 @@ def cheapest(const uint16_t[:, :] costs, const float[::1] across, const float[::
         if cost < best:
             best, column = cost, x
     return column, row
+
+
+cdef vectorised add_squares(const uint8_t* seen, const uint8_t* wanted, int count, int shifts, int64_t* totals) noexcept nogil:
+    cdef int shift, k, total
+    cdef short step
+    for shift in range(shifts):
+        total = 0
+        for k in range(count):
+            step = seen[k] - wanted[3 * shift + k]
+            total += step * step
+        totals[shift] += total
+
+
+def slide_patch(const uint8_t[:, :, ::1] seen, const uint8_t[:, :, ::1] wanted, int64_t[:, ::1] totals):
+    cdef int down, y
+    with nogil:
+        for down in range(totals.shape[0]):
+            for y in range(seen.shape[0]):
+                add_squares(&seen[y, 0, 0], &wanted[y + down, 0, 0], 3 * seen.shape[1], totals.shape[1], &totals[down, 0])

@@ -7,21 +7,11 @@ from libc.string cimport memcpy
 
 from ._field cimport Equation
 from ._view cimport BATCH, PEDESTAL, Cell, View, blend, cell_at, is_open, pixel_at, prefetch, visits_to_frame, wrap
+from .probe cimport CENTRE, LENGTH, VALUES, Probe, dot
 from .simd cimport vectorised
 
 cdef enum:
-    LENGTH = 8
-    VALUES = 3 * LENGTH
-    CENTRE = 4
     REACH = 4
-
-
-cdef struct Probe:
-    float profile[VALUES]
-    float shift_filter[VALUES]
-    float gap_filter[VALUES]
-    float along_web, normal_x, normal_y, shift_weight, gap_weight, share, grow_first, grow_second, first, second
-    float sound_energy
 
 
 cdef struct Batch:
@@ -167,15 +157,6 @@ def search(View view, const float[:, :, ::1] prior, const float[:, ::1] probes, 
                          sharpness, made)
             first += BATCH
     return made[1], made[0], min(sharpness[0] / sharpness[1], sharpness[2] / sharpness[3])
-
-
-cdef inline float dot(const float* left, const float* right) noexcept nogil:
-    # Summed lane by lane: the compiler may not reorder a plain sum of floats.
-    cdef float lanes[8]
-    cdef int k
-    for k in range(8):
-        lanes[k] = left[k] * right[k] + left[k + 8] * right[k + 8] + left[k + 16] * right[k + 16]
-    return ((lanes[0] + lanes[4]) + (lanes[1] + lanes[5])) + ((lanes[2] + lanes[6]) + (lanes[3] + lanes[7]))
 
 
 cdef vectorised measure_batch(View view, const float* prior, const Probe* probes, const int* visits, int count,

@@ -1,7 +1,13 @@
 import numpy as np
 
 def mix(
-    covers: np.ndarray, dyes: np.ndarray, camera: np.ndarray, overprints: np.ndarray, opacity: float, light: np.ndarray
+    covers: np.ndarray,
+    variants: np.ndarray,
+    dyes: np.ndarray,
+    camera: np.ndarray,
+    overprints: np.ndarray,
+    opacity: float,
+    light: np.ndarray,
 ) -> None: ...
 def draw(
     covers: np.ndarray,
@@ -15,6 +21,7 @@ def draw(
     table: np.ndarray,
     leftover: np.ndarray,
     blocks: np.ndarray,
+    screens: np.ndarray,
     image: np.ndarray,
 ) -> None: ...
 def find_changes(before: np.ndarray, after: np.ndarray, changes: np.ndarray) -> None: ...

@@ -4,6 +4,7 @@
 from libc.stdint cimport uint8_t
 
 from ._view cimport BATCH, View, fetch_colour, is_open, read_colour, visits_to_frame
+from .quick cimport quick_log
 from .ranks cimport median
 from .simd cimport vectorised
 
@@ -20,12 +21,6 @@ cdef struct Sample:
 cdef struct Reading:
     float error[3]
     float ink, x, y, owner, visit
-
-
-cdef inline float log_near_one(float ratio) noexcept nogil:
-    # Within 2 % from a third to three, and exact at one, where it matters.
-    cdef float one = 1, z = (ratio - one) / (ratio + one)
-    return (z + z) * (one + z * z * (<float>(1.0 / 3) + z * z * <float>0.24))
 
 
 cdef vectorised read_batch(View view, const Sample* samples, const int* visits, int first, int count, Reading* readings,
@@ -47,7 +42,7 @@ cdef vectorised read_batch(View view, const Sample* samples, const int* visits, 
         for k in range(3):
             ratios[3 * n + k] *= sample.inverse[k]
     for k in range(3 * found):
-        ratios[k] = log_near_one(ratios[k])
+        ratios[k] = quick_log(ratios[k])
     for n in range(found):
         sums[SUMS * <int>readings[n].owner] += 1
         for k in range(3):

@@ -14,18 +14,46 @@ cdef enum:
     POINTS = 8
 
 
-cdef inline void find_ramps(const float* costs, float* ramps) noexcept nogil:
-    cdef int step
-    for step in range(LEVELS - 1):
-        ramps[step] = costs[step + 1] - costs[step]
+cdef struct Costs:
+    const float* values
+    Py_ssize_t by_point, by_level
+    float knees[LEVELS - 1]  # as constants, they would be compiled to branches
 
 
-cdef inline float rise(const float* ramps, float cover) noexcept nogil:
-    """The cost of this cover over that of none. A sum of ramps needs no look-up, so it vectorises."""
-    cdef float level = cover * <float>((LEVELS - 1) / 255.0), total = 0, none = 0, whole = 1
+cdef struct Bends:
+    # A point's cost is straight between the levels: a sum of hinges, which needs no look-up and so vectorises.
+    float start
+    float knees[LEVELS - 1]
+    float slopes[LEVELS - 1]
+
+
+cdef Costs costs_of(const float[:, :] costs):
+    cdef Costs table
+    cdef int step
+    table.values = &costs[0, 0]
+    table.by_point, table.by_level = costs.strides[0] // <Py_ssize_t>sizeof(float), costs.strides[1] // <Py_ssize_t>sizeof(float)
+    for step in range(LEVELS - 1):
+        table.knees[step] = step * 255.0 / (LEVELS - 1)
+    return table
+
+
+cdef inline void find_bends(Costs costs, int point, Bends* bends) noexcept nogil:
+    cdef const float* own = costs.values + point * costs.by_point
+    cdef float slope, before = 0
+    cdef int step
+    bends.start = 0
+    for step in range(LEVELS - 1):
+        slope = (own[(step + 1) * costs.by_level] - own[step * costs.by_level]) * <float>((LEVELS - 1) / 255.0)
+        bends.knees[step], bends.slopes[step], before = costs.knees[step], slope - before, slope
+        bends.start -= bends.slopes[step] * bends.knees[step]
+
+
+cdef inline float rise(const Bends* bends, float cover) noexcept nogil:
+    """The cost of this cover over that of none."""
+    cdef float total = bends.start
     cdef int step
     for step in range(LEVELS - 1):
-        total += ramps[step] * min(max(level - <float>step, none), whole)
+        total += bends.slopes[step] * max(cover, bends.knees[step])
     return total
 
 
@@ -34,7 +62,7 @@ cdef inline int step_back(int value, int period) noexcept nogil:
 
 
 cdef inline void read_shifted(const uint8_t* cover, int rows, int columns, const int* point, const int* shifts, const int* steps,
-                              int count, int reach, uint8_t* seen) noexcept nogil:
+                              int count, int reach, int* seen) noexcept nogil:
     cdef int x = step_back(point[0], columns), y = step_back(point[1], rows), k
     cdef const uint8_t* centre = cover + <Py_ssize_t>y * columns + x
     if reach <= x < columns - reach and reach <= y < rows - reach:
@@ -45,16 +73,16 @@ cdef inline void read_shifted(const uint8_t* cover, int rows, int columns, const
             seen[k] = cover[<Py_ssize_t>step_back(y - shifts[2 * k + 1], rows) * columns + step_back(x - shifts[2 * k], columns)]
 
 
-cdef vectorised add_shifted(const uint8_t* cover, int rows, int columns, const int* points, const float* costs, int point_count,
+cdef vectorised add_shifted(const uint8_t* cover, int rows, int columns, const int* points, Costs costs, int point_count,
                             const int* shifts, int count, int reach, float* totals) noexcept nogil:
     """For at most AT_ONCE shifts. A few points are read before any is costed, so that their reads overlap."""
-    cdef uint8_t seen[POINTS][AT_ONCE]
+    cdef int seen[POINTS][AT_ONCE]
     cdef int steps[AT_ONCE]
     cdef float sums[AT_ONCE]
-    cdef float covers[LANES]
-    cdef float ramps[LEVELS - 1]
-    cdef int first = 0, runs = (count + LANES - 1) // LANES, n, k, run
-    memset(seen, 0, sizeof(seen))
+    cdef Bends bends
+    cdef int first = 0, whole_runs = (count + LANES - 1) & -<int>LANES, n, k
+    for n in range(POINTS):
+        memset(seen[n], 0, whole_runs * sizeof(int))
     memset(sums, 0, sizeof(sums))
     for k in range(count):
         steps[k] = -shifts[2 * k + 1] * columns - shifts[2 * k]
@@ -62,52 +90,87 @@ cdef vectorised add_shifted(const uint8_t* cover, int rows, int columns, const i
         for n in range(min(point_count - first, <int>POINTS)):
             read_shifted(cover, rows, columns, points + 2 * (first + n), shifts, steps, count, reach, seen[n])
         for n in range(min(point_count - first, <int>POINTS)):
-            find_ramps(costs + LEVELS * (first + n), ramps)
-            for run in range(runs):
-                for k in range(LANES):
-                    covers[k] = seen[n][LANES * run + k]
-                for k in range(LANES):
-                    sums[LANES * run + k] += rise(ramps, covers[k])
+            find_bends(costs, first + n, &bends)
+            for k in range(whole_runs):
+                sums[k] += rise(&bends, seen[n][k])
         first += POINTS
     memcpy(totals, sums, count * sizeof(float))
 
 
-def try_shifts(const uint8_t[:, ::1] cover, const int[:, ::1] points, const float[:, ::1] costs, const int[:, ::1] shifts,
+def try_shifts(const uint8_t[:, ::1] cover, const int[:, ::1] points, const float[:, :] costs, const int[:, ::1] shifts,
                int reach, float[::1] totals):
+    cdef Costs table = costs_of(costs)
     cdef int first = 0
     with nogil:
         while first < shifts.shape[0]:
-            add_shifted(&cover[0, 0], cover.shape[0], cover.shape[1], &points[0, 0], &costs[0, 0], points.shape[0], &shifts[first, 0],
+            add_shifted(&cover[0, 0], cover.shape[0], cover.shape[1], &points[0, 0], table, points.shape[0], &shifts[first, 0],
                         min(shifts.shape[0] - first, <int>AT_ONCE), reach, &totals[first])
             first += AT_ONCE
 
 
-cdef vectorised add_trails(const uint8_t* cover, int rows, int columns, const int* point, const float* costs, const int* lengths,
-                           int count, const float* strengths, int kinds, float* totals) noexcept nogil:
-    """For at most LANES lengths; `totals` has LANES for each strength."""
-    cdef float means[LANES]
-    cdef float ramps[LEVELS - 1]
-    cdef int x = step_back(point[0], columns), y = step_back(point[1], rows), total = 0, behind = 0, k, kind
-    cdef float own = cover[<Py_ssize_t>y * columns + x]
-    memset(means, 0, sizeof(means))
+cdef inline bint read_trail(const uint8_t* cover, int rows, int columns, const int* point, const int* lengths, int count,
+                            float* sums, float* own) noexcept nogil:
+    """Sums the cover over each length behind the point, and says whether there is any."""
+    cdef int y = step_back(point[1], rows), total = 0, behind = 0, k
+    cdef const uint8_t* column = cover + step_back(point[0], columns)
+    cdef bint inside = y >= lengths[count - 1]
+    own[0] = column[<Py_ssize_t>y * columns]
     for k in range(count):
         while behind <= lengths[k]:
-            total += cover[<Py_ssize_t>y * columns + x]
-            y, behind = y - 1 if y else rows - 1, behind + 1
-        means[k] = <float>total / behind
-    find_ramps(costs, ramps)
-    for kind in range(kinds if total else 0):
-        for k in range(LANES):
-            totals[kind * LANES + k] += rise(ramps, max(own, strengths[kind] * means[k]))
+            total += column[<Py_ssize_t>(y - behind if inside else wrap(y - behind, rows)) * columns]
+            behind += 1
+        sums[k] = total
+    return total
 
 
-def try_trails(const uint8_t[:, ::1] cover, const int[:, ::1] points, const float[:, ::1] costs, const int[::1] lengths,
+cdef vectorised add_trails(const uint8_t* cover, int rows, int columns, const int* points, Costs costs, int point_count,
+                           const int* lengths, int count, const float* strengths, int kinds, float* totals) noexcept nogil:
+    """For at most LANES lengths; `totals` has LANES for each strength."""
+    cdef float sums[POINTS][LANES]
+    cdef float own[POINTS]
+    cdef int dragged[POINTS]
+    cdef float inverses[LANES]
+    cdef Bends bends
+    cdef int first = 0, found, n, k, kind
+    memset(sums, 0, sizeof(sums))
+    for k in range(LANES):
+        inverses[k] = <float>1 / (lengths[k] + 1) if k < count else 0
+    while first < point_count:
+        found = 0
+        for n in range(first, min(first + <int>POINTS, point_count)):
+            dragged[found] = n
+            found += read_trail(cover, rows, columns, points + 2 * n, lengths, count, sums[found], own + found) != 0
+        for n in range(found):
+            find_bends(costs, dragged[n], &bends)
+            for kind in range(kinds):
+                for k in range(LANES):
+                    totals[kind * LANES + k] += rise(&bends, max(own[n], strengths[kind] * inverses[k] * sums[n][k]))
+        first += POINTS
+
+
+def try_trails(const uint8_t[:, ::1] cover, const int[:, ::1] points, const float[:, :] costs, const int[::1] lengths,
                const float[::1] strengths, float[:, ::1] totals):
-    cdef int n
+    cdef Costs table = costs_of(costs)
     with nogil:
-        for n in range(points.shape[0]):
-            add_trails(&cover[0, 0], cover.shape[0], cover.shape[1], &points[n, 0], &costs[n, 0], &lengths[0], lengths.shape[0],
-                       &strengths[0], strengths.shape[0], &totals[0, 0])
+        add_trails(&cover[0, 0], cover.shape[0], cover.shape[1], &points[0, 0], table, points.shape[0] if lengths.shape[0] else 0,
+                   &lengths[0], lengths.shape[0], &strengths[0], strengths.shape[0], &totals[0, 0])
+
+
+def read_covers(const uint8_t[:, :, :] covers, const int[:, ::1] points, uint8_t[:, ::1] out):
+    cdef Py_ssize_t offsets[AT_ONCE]
+    cdef const uint8_t* cover
+    cdef int first = 0, count, screen, n
+    with nogil:
+        while first < points.shape[0]:
+            count = min(points.shape[0] - first, <int>AT_ONCE)
+            for n in range(count):
+                offsets[n] = (step_back(points[first + n, 0], covers.shape[2]) * covers.strides[2]
+                              + step_back(points[first + n, 1], covers.shape[1]) * covers.strides[1])
+            for screen in range(covers.shape[0]):
+                cover = &covers[screen, 0, 0]
+                for n in range(count):
+                    out[screen, first + n] = cover[offsets[n]]
+            first += AT_ONCE
 
 
 cdef vectorised move_row(const uint8_t** rows, int columns, const float* down, const float* across, int by, float* blended,

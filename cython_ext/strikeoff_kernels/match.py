@@ -8,6 +8,7 @@ from strikeoff_kernels._view import View
 MOST_COST = 40  # for one channel of one point, as in _match.pyx
 MOST_POINTS = 65535 // (3 * MOST_COST)
 LANES = 64  # as in _match.pyx
+WIDEST_PATCH = 2**31 // (3 * 255**2)
 
 
 class Lattice:
@@ -54,3 +55,14 @@ def cheapest(costs: np.ndarray, across: np.ndarray, along: np.ndarray) -> tuple[
     if costs.shape != (len(across), len(along)):
         raise ValueError("expected a charge for each column and row")
     return _match.cheapest(costs, across, along)
+
+
+def best_slide(seen: np.ndarray, wanted: np.ndarray) -> tuple[int, int]:
+    """The corner (x, y) in the larger `wanted` at which the uint8 RGB patch `seen` differs least, in squares."""
+    down, across = wanted.shape[0] - seen.shape[0] + 1, wanted.shape[1] - seen.shape[1] + 1
+    if min(down, across) < 1 or not seen.shape[2] == wanted.shape[2] == 3 or seen.shape[1] > WIDEST_PATCH:
+        raise ValueError(f"a patch is at most {WIDEST_PATCH} pixels wide, and fits in the picture that it slides over")
+    totals = np.zeros((down, across), np.int64)
+    _match.slide_patch(np.ascontiguousarray(seen), np.ascontiguousarray(wanted), totals)
+    y, x = divmod(int(totals.argmin()), across)
+    return x, y

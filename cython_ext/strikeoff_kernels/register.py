@@ -7,7 +7,7 @@ import numpy as np
 from strikeoff_kernels import _field, _probes
 from strikeoff_kernels._view import View
 
-PROBE_LENGTH, PROBE_CENTRE, SEARCH_REACH = 8, 4, 4  # as in _probes.pyx
+PROBE_LENGTH, PROBE_CENTRE, SEARCH_REACH = 8, 4, 4  # as in probe.pxd and _probes.pyx
 SCREEN_TERMS = 4  # across, along, diagonal, spread
 MOST_VISITS = 8192
 # A fine fit that finds every screen this near its place needs no second solution.

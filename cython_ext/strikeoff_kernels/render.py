@@ -8,8 +8,9 @@ from strikeoff_kernels import _render
 from strikeoff_kernels.blocks import BLOCK, checked_blocks
 from strikeoff_kernels.palette import TABLE_SHAPE
 
-# As in _render.pyx. SCATTER is the Yule-Nielsen exponent.
+# As in model.pxd. SCATTER is the Yule-Nielsen exponent.
 SCATTER, MOST_SCREENS = 4, 32
+KEPT = -1
 
 
 class PrintModel(NamedTuple):
@@ -20,8 +21,14 @@ class PrintModel(NamedTuple):
     # float32 rows of two screens and, on the dyes' scale, the share by which their overprint differs from the rule
     overprints: np.ndarray = np.zeros((0, 5), np.float32)
 
+    def terms(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+        """As the kernels take them."""
+        return self.dyes, self.camera, self.overprints, self.opacity
+
     def with_opacity(self, opacity: float) -> "PrintModel":
         """Another opacity, for all but the overprints that were seen."""
+        if not len(self.overprints):
+            return self._replace(opacity=opacity)
         overprints, beneath = self.overprints.copy(), self.dyes[self.overprints[:, :2].min(1).astype(int)]
         before, after = (each + (1 - each) * beneath for each in (self.opacity, opacity))
         overprints[:, 2:] = (1 + overprints[:, 2:]) * before / after - 1
@@ -30,11 +37,21 @@ class PrintModel(NamedTuple):
 
 def mix(model: PrintModel, covers: np.ndarray) -> np.ndarray:
     """Linear light (..., 3) for covers (screens, ...) from 0 to 1, before blur."""
-    _check(model, covers)
-    flat = np.ascontiguousarray(covers, np.float32).reshape(len(covers), -1)
-    light = np.empty((3, flat.shape[1]), np.float32)
-    _render.mix(flat, model.dyes, model.camera, model.overprints, model.opacity, light)
-    return light.T.reshape(*covers.shape[1:], 3)
+    light = mix_variants(model, covers.reshape(len(covers), -1), np.full((1, len(covers)), KEPT, np.float32))
+    return light[:, 0].T.reshape(*covers.shape[1:], 3)
+
+
+def mix_variants(model: PrintModel, covers: np.ndarray, variants: np.ndarray) -> np.ndarray:
+    """Light (3, variants, places) for covers (screens, places). A variant has a float32 cover for each screen.
+
+    That cover stands in for the screen's own at every place, unless it is KEPT.
+    """
+    check_model(model, covers)
+    if variants.shape[1] != len(covers):
+        raise ValueError("a variant has a cover for each screen")
+    light = np.empty((3, len(variants), covers.shape[1]), np.float32)
+    _render.mix(np.ascontiguousarray(covers, np.float32), variants, *model.terms(), light)
+    return light
 
 
 def draw(
@@ -45,30 +62,23 @@ def draw(
     leftover: np.ndarray,
     image: np.ndarray,
     blocks: np.ndarray | None = None,
+    screens: np.ndarray | None = None,
 ) -> None:
     """Draws seamless uint8 covers (screens, rows, columns) into these blocks of `image`.
 
     `encode` gives the level for equal steps of light from 0 to 1. `leftover` (256, 3) is then added, by the palette
-    entry that `table` finds.
+    entry that `table` finds. `screens` saves time: a uint32 for each block, with a bit for each screen
+    that may print in it.
     """
-    _check(model, covers)
+    check_model(model, covers)
     if image.shape != (*covers.shape[1:], 3) or table.shape != TABLE_SHAPE or leftover.shape != (256, 3):
         raise ValueError("the image, table or leftovers do not fit the covers")
     blocks, whole = checked_blocks(blocks, *image.shape[:2]), np.zeros((256, 4), np.int16)
     whole[:, :3] = np.round(leftover).clip(-255, 255)
-    _render.draw(
-        covers,
-        model.dyes,
-        model.camera,
-        model.overprints,
-        model.opacity,
-        *model.blur,
-        encode,
-        table,
-        whole,
-        blocks,
-        image,
+    screens = (
+        np.full(blocks.shape, 2**32 - 1, np.uint32) if screens is None else checked_blocks(screens, *image.shape[:2])
     )
+    _render.draw(covers, *model.terms(), *model.blur, encode, table, whole, blocks, screens, image)
 
 
 def changed_blocks(before: np.ndarray, after: np.ndarray, least: int = 3) -> np.ndarray:
@@ -81,7 +91,7 @@ def changed_blocks(before: np.ndarray, after: np.ndarray, least: int = 3) -> np.
     return (np.maximum.reduceat(near, np.arange(0, near.shape[1], BLOCK), 1) >= least).view(np.uint8)
 
 
-def _check(model: PrintModel, covers: np.ndarray) -> None:
+def check_model(model: PrintModel, covers: np.ndarray) -> None:
     if model.dyes.shape != (len(covers), 3) or model.camera.shape != (3, 3):
         raise ValueError("the model does not fit the covers")
     pairs = model.overprints[:, :2].ravel().tolist()

@@ -27,6 +27,15 @@ def moved(cover: np.ndarray, offset: tuple[float, float], out: np.ndarray | None
     return out
 
 
+def covers_at(covers: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Each of the seamless uint8 covers, from 0 to 1, at whole points (x, y) in any repeat."""
+    if points.shape[1] != 2 or not covers.size:
+        raise ValueError("expected covers, and an x and a y for each point")
+    levels = np.empty((len(covers), len(points)), np.uint8)
+    _stencil.read_covers(covers, np.ascontiguousarray(points, np.intc), levels)
+    return levels * np.float32(1 / 255)
+
+
 def try_shifts(cover: np.ndarray, points: np.ndarray, costs: np.ndarray, shifts: np.ndarray) -> np.ndarray:
     """The cost of the cover moved by each whole-pixel shift (x, y)."""
     totals = _totals(points, costs, len(shifts))
@@ -42,9 +51,8 @@ def try_trails(
     if len(lengths) > MOST_LENGTHS:
         raise ValueError(f"at most {MOST_LENGTHS} lengths are tried")
     totals = _totals(points, costs, len(strengths), MOST_LENGTHS)
-    _stencil.try_trails(
-        cover, points, costs, np.maximum(lengths, 0).astype(np.intc), np.array(strengths, np.float32), totals
-    )
+    ascending = np.maximum.accumulate(np.maximum(lengths, 0), dtype=np.intc)
+    _stencil.try_trails(cover, points, costs, ascending, np.array(strengths, np.float32), totals)
     return totals[:, : len(lengths)]
 
 

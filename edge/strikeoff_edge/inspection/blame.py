@@ -1,14 +1,17 @@
 """Scores wrong pixels under each screen's two hypotheses, given what lies beneath them."""
 
+from functools import cache
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from strikeoff_edge.inspection.examine import covers_at
-from strikeoff_edge.inspection.levels import distance_squared, light_of, log_level, raised
+from strikeoff_edge.inspection.levels import light_of, log_level, raised
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_kernels.palette import log_likelihoods, palettize
-from strikeoff_kernels.render import mix
+from strikeoff_kernels.render import KEPT, mix_variants
+from strikeoff_kernels.stencil import covers_at
+from strikeoff_kernels.surprise import surprise
 from strikeoff_kernels.view import LEVEL_PEDESTAL
 
 # How much of a pixel the change may fill: the lens blurs a small mark into its surroundings.
@@ -16,6 +19,8 @@ FILLS = np.array([0.2, 0.35, 0.5, 0.62, 0.74, 0.84, 0.92, 0.97, 1.0], np.float32
 CHROMA_SIGMA = 0.018
 # The print model is out by about this share of the change that it predicts.
 MODEL_SHARE = 0.06
+# A squared distance beyond this costs ever less, as in Student's distribution.
+TAIL_FROM = 5
 FITS_ABOVE = -3.5
 # Good print overprints only in hairlines, which the lens blurs, so teaching finds the pastes less opaque than they are.
 # Each of these is tried as well, at as much cost in log likelihood.
@@ -43,33 +48,38 @@ def score(
     """`colours` are raised levels at exemplar `points`. `filled` is the cost of a change that fills no pixel."""
     job = reference.job
     image, covers = (reference.taught, job.covers) if taught else (reference.expected, reference.covers)
-    screens, each = len(covers), np.arange(len(covers))
-    variants = np.repeat(covers_at(covers, points)[..., None], 2 * screens + 2, 2)
-    variants[each, :, each], variants[each, :, screens + each], variants[..., -2] = 1, 0, 0
+    screens, variants, under = len(covers), _variants(len(covers)), covers_at(covers, points)
     expected = raised(image[points[:, 1] % len(image), points[:, 0] % image.shape[1]])
-    before, seen = light_of(expected)[:, None], np.log(colours)
-    change = seen - np.log(expected)
-    doubt = MODEL_SHARE * np.abs(change).max(1)[:, None, None]
-    dark = 1.5 / colours.min(1)[:, None, None]  # sensor noise and compression
-    part_filled = np.reshape(filled, (-1, 1, 1)) * (1 - FILLS)
+    before, change = light_of(expected).T[:, None], np.log(colours / expected)
+    doubt = MODEL_SHARE * np.abs(change).max(1)
+    dark = 1.5 / colours.min(1)  # sensor noise and compression
+    sigmas = sqrt(TAIL_FROM) * (reference.weave + doubt), sqrt(TAIL_FROM) * (CHROMA_SIGMA + doubt + dark)
+    fills = FILLS[:, None, None]
+    part_filled = np.asarray(filled, np.float32) * (1 - fills)
 
     def fit_of(light: np.ndarray) -> np.ndarray:
-        """For the light of each variant, and last that of the print as it should be."""
-        after = np.where(np.abs(light[:, :-1] - light[:, -1:]) < 0.02 * light[:, -1:], before, light[:, :-1])
-        error = log_level(before[:, :, None] + (after - before)[:, :, None] * FILLS[:, None]) - seen[:, None, None]
-        distance = distance_squared(error, reference.weave + doubt, CHROMA_SIGMA + doubt + dark)
-        return -(2.5 * np.log1p(distance / 5) + part_filled).min(2)
+        """For the light of each variant after the first, which is the print as it should be."""
+        step = np.where(np.abs(light[:, 1:] - light[:, :1]) < 0.02 * light[:, :1], 0, light[:, 1:] - before)
+        blends = before[:, None] + step[:, None] * fills
+        return -(TAIL_FROM / 2 * surprise(blends, colours, *sigmas) + part_filled).min(0).T
 
-    light = mix(job.model, variants)
+    light = mix_variants(job.model, under, variants)
     fit = fit_of(light)
-    if job.from_cad and not taught and (variants[..., -1].max(0) > 0.3)[change.mean(1) < 0].any():
+    if job.from_cad and not taught and (under.max(0) > 0.3)[change.sum(1) < 0].any():
         for more in MORE_OPACITY:
             model = job.model.with_opacity(min(job.model.opacity + more, 0.9))
-            overprinted = fit_of(mix(model, variants[..., [*each, -1]]))
+            overprinted = fit_of(mix_variants(model, under, variants[: screens + 1]))
             np.maximum(fit[:, :screens], overprinted - more, out=fit[:, :screens])
-    to_cloth = log_level(light[:, -2]) - np.log(expected)
+    to_cloth = log_level(light[:, -1].T) - np.log(expected)
     depth = (change * to_cloth).sum(1) / ((to_cloth * to_cloth).sum(1) + 1e-3)
     return Scores(fit[:, :screens], fit[:, screens:-1], fit[:, -1], depth, change, change - to_cloth)
+
+
+@cache
+def _variants(screens: int) -> np.ndarray:
+    """The print as it should be, with each screen added, with each taken away, and with none."""
+    own, none = np.eye(screens, dtype=bool), np.zeros(screens)
+    return np.vstack([none + KEPT, np.where(own, 1, KEPT), np.where(own, 0, KEPT), none]).astype(np.float32)
 
 
 def published_scores(reference: Reference, colours: np.ndarray) -> list[float]:

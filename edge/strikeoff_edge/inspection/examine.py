@@ -1,15 +1,16 @@
 """Asks of one screen whether it has moved, been dragged or stopped printing, by the likelihood of each."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from strikeoff_edge.inspection.levels import distance_squared, log_level
 from strikeoff_edge.inspection.locate import vertex
 from strikeoff_edge.inspection.reference import Reference, Stencil
 from strikeoff_edge.job import Job
-from strikeoff_kernels.render import mix
-from strikeoff_kernels.stencil import LEVELS, try_shifts, try_trails
+from strikeoff_kernels.render import KEPT, mix, mix_variants
+from strikeoff_kernels.stencil import LEVELS, covers_at, try_shifts, try_trails
+from strikeoff_kernels.surprise import surprise
 from strikeoff_kernels.view import View
 
 NEAR_MM, FAR_MM = 4.8, 12.0
@@ -49,14 +50,6 @@ def across_edges(view: View, probe_sites: np.ndarray, most: int, steps: np.ndarr
     """Points at these `steps` along the profiles of about `most` probes in view."""
     centres, sites = points_in_view(view, probe_sites, most)
     return (centres[:, None] + steps[:, None] * np.eye(2, dtype=np.intc)[sites[:, 3]][:, None]).reshape(-1, 2)
-
-
-def covers_at(covers: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Each screen's cover, from 0 to 1, at exemplar points (x, y) in any repeat."""
-    screens, rows, columns = covers.shape
-    return covers.reshape(screens, -1).take(points[:, 1] % rows * columns + points[:, 0] % columns, 1) * np.float32(
-        1 / 255
-    )
 
 
 def edge_points(view: View, job: Job, screen: int) -> tuple[np.ndarray, np.ndarray]:
@@ -121,35 +114,36 @@ def _opacity(
 ) -> float | None:
     """Good print overprints only in hairlines, which teaching measures poorly. A misfit shows it plainly."""
     job, offset = reference.job, np.round(stencil.offset).astype(np.intc)
-    around = (points[:, None] + _CROSS).reshape(-1, 2)
+    around = (_CROSS[:, None] + points).reshape(-1, 2)
     covers = covers_at(reference.covers, around)
     covers[screen] = covers_at(job.covers[screen : screen + 1], around - offset)[0]
-    covers = covers.reshape(len(covers), len(points), -1)
-    overprinted = (covers.min(2) > 0.6).sum(0) >= 2
-    if overprinted.sum() < LEAST_OVERPRINTS:
+    covers = covers.reshape(len(covers), len(_CROSS), -1)
+    overprinted = np.flatnonzero((covers.min(1) > 0.6).sum(0) >= 2)
+    if len(overprinted) < LEAST_OVERPRINTS:
         return None
-    seen, covers = np.log(colours[overprinted]), covers[:, overprinted, 0]
-    light = np.array([mix(job.model.with_opacity(opacity), covers) for opacity in _OPACITIES])
-    return _OPACITIES[int(np.log1p(distance_squared(log_level(light) - seen, 0.1, 0.06)).sum(1).argmin())]
+    covers = covers[:, 0].take(overprinted, 1)
+    light = np.stack([mix(job.model.with_opacity(opacity), covers).T for opacity in _OPACITIES], 1)
+    return _OPACITIES[int(surprise(light, colours[overprinted], 0.1, 0.06).sum(1).argmin())]
 
 
 def _cover_costs(reference: Reference, screen: int, points: np.ndarray, colours: np.ndarray) -> np.ndarray:
     """How unlikely each point's colour is for each cover of this screen, given what the others print there."""
-    covers = np.repeat(covers_at(reference.covers, points)[..., None], LEVELS, 2)
-    covers[screen] = _COVERS
-    error = log_level(mix(reference.job.model, covers)) - np.log(colours)[:, None]
-    return np.ascontiguousarray(np.log1p(distance_squared(error, 2 * (reference.weave + 0.03), 0.08)), np.float32)
+    variants = np.full((LEVELS, len(reference.covers)), KEPT, np.float32)
+    variants[:, screen] = _COVERS
+    light = mix_variants(reference.job.model, covers_at(reference.covers, points), variants)
+    return surprise(light, colours, 2 * (reference.weave + 0.03), 0.08).T
 
 
 def best_shift(
     cover: np.ndarray, points: np.ndarray, costs: np.ndarray, reach_mm: float, pixel_mm: float
 ) -> tuple[float, tuple[float, float]]:
     step = max(round(COARSE_STEP_MM / pixel_mm), 1)
-    some = points[::2].copy(), costs[::2].copy()
+    some = points[::2].copy(), costs[::2]
     shift = _best_of(cover, *some, _square(round(reach_mm / pixel_mm / step)) * step, pixel_mm)
     return _settle_shift(cover, points, costs, _best_of(cover, points, costs, shift + _square(step), pixel_mm))
 
 
+@cache
 def _square(reach: int) -> np.ndarray:
     return np.indices((2 * reach + 1,) * 2, np.intc)[::-1].reshape(2, -1).T - reach
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from strikeoff_edge.colour import to_srgb
 from strikeoff_edge.inspection.grain import Grain
+from strikeoff_kernels.surprise import DARKEST, GAMMA, WHITE
 from strikeoff_kernels.view import LEVEL_PEDESTAL
 
-GAMMA = 2.4
 ENCODE = np.round(to_srgb(np.linspace(0, 1, 1 << 14))).astype(np.uint8)
-_WHITE = np.float32(255 + LEVEL_PEDESTAL)
+_WHITE = np.float32(WHITE)
 _MEAN = np.full(3, 1 / 3, np.float32)
 _ONES = np.ones(3, np.float32)
 
@@ -20,7 +20,7 @@ def raised(levels: np.ndarray) -> np.ndarray:
 
 def log_level(light: np.ndarray) -> np.ndarray:
     """The log of the raised level that this much linear light gives."""
-    return np.log(np.maximum(light, np.float32(1e-3))) * np.float32(1 / GAMMA) + np.log(_WHITE)
+    return np.log(np.maximum(light, np.float32(DARKEST))) * np.float32(1 / GAMMA) + np.log(_WHITE)
 
 
 def light_of(level: np.ndarray) -> np.ndarray:

@@ -10,10 +10,10 @@ import numpy as np
 
 from strikeoff_edge.inspection.blame import FITS_ABOVE, Scores, published_scores, score
 from strikeoff_edge.inspection.blots import Blot
-from strikeoff_edge.inspection.examine import covers_at
 from strikeoff_edge.inspection.pictures import good_and_bad
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_edge.inspection.shapes import core_of, is_hairline, is_pucker, is_solid
+from strikeoff_kernels.stencil import covers_at
 from strikeoff_kernels.view import View
 
 Mark = dict[str, Any]

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from strikeoff_edge.colour import to_hex, to_srgb
-from strikeoff_edge.inspection.examine import FAR_MM, best_shift, covers_at, edge_points, points_in_view
-from strikeoff_edge.inspection.levels import GAMMA, distance_squared, raised
+from strikeoff_edge.inspection.examine import FAR_MM, best_shift, edge_points, points_in_view
+from strikeoff_edge.inspection.levels import distance_squared, raised
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_edge.job import Job
 from strikeoff_kernels.render import SCATTER, mix
-from strikeoff_kernels.stencil import LEVELS
+from strikeoff_kernels.stencil import LEVELS, covers_at
+from strikeoff_kernels.surprise import GAMMA
 from strikeoff_kernels.view import View
 
 # The shapes must explain this share of what they could, and be changed in this share of their area.

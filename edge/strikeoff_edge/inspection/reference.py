@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 
 from strikeoff_edge.inspection.correction import add_correction
-from strikeoff_edge.inspection.levels import ENCODE, GAMMA, log_level, raised, weave_of
-from strikeoff_edge.inspection.probes import build_probes, profile_index
+from strikeoff_edge.inspection.levels import ENCODE, log_level, raised, weave_of
 from strikeoff_edge.job import Job
+from strikeoff_kernels.edges import build_probes, profile_index
 from strikeoff_kernels.envelope import Envelope
 from strikeoff_kernels.register import PROBE
 from strikeoff_kernels.render import SCATTER, changed_blocks, draw, mix
 from strikeoff_kernels.stencil import moved
+from strikeoff_kernels.surprise import GAMMA
 
 # Yarn frays an edge by the same length whatever the camera, so finer pixels need more of its contrast as slack.
 EDGE_SHARES = ((0.12, 0.2, 0.4), (0.32, 0.16, 0.05))
@@ -52,6 +53,9 @@ class Reference:
         self.changed: list[int] = []  # the screens whose stencils are not as taught
         self.log_transitions = np.log(job.classifier.transitions).astype(np.float32)
         self.covers, self._spare_cover = job.covers.copy(), job.covers[0].copy()
+        self._screens_in_block = np.bitwise_or.reduce(
+            [self._blocks_of(screen, 1).astype(np.uint32) << screen for screen in range(len(self.covers))]
+        )
         self.taught = np.empty((*job.covers.shape[1:], 3), np.uint8)
         self._draw(self.taught, job.model.dyes)
         self.expected = self.taught.copy()
@@ -82,6 +86,7 @@ class Reference:
         touched = own | (self.covers[screen].take(index) != cover.take(index)).any(1)
         self.covers[screen], self.stencils[screen] = cover, stencil
         self.changed = [each for each, now in enumerate(self.stencils) if now != Stencil()]
+        self._screens_in_block |= np.uint32(1 << screen)
         self._probe_sites[own, :2] = self._moved_sites(self.job.sites.probes[own])
         self._draw(self.expected, self.job.model.dyes, blocks)
         self._rebuild_probes(touched)
@@ -116,10 +121,9 @@ class Reference:
     def is_unsure(self, points: np.ndarray) -> np.ndarray:
         """Without CAD, whether a screen's fault may show at these points although its cover does not say so."""
         shifts = {(0, 0)} if self._tolerated else set()
-        for stencil in self.stencils:
-            if stencil != Stencil():
-                x, y = (round(each) for each in stencil.offset)
-                shifts |= {(0, 0), *((x, y + behind) for behind in range(0, stencil.trail + 1, 3))}
+        for stencil in (self.stencils[screen] for screen in self.changed):
+            x, y = (round(each) for each in stencil.offset)
+            shifts |= {(0, 0), *((x, y + behind) for behind in range(0, stencil.trail + 1, 3))}
         if self.job.unsure is None or not shifts:
             return np.zeros(len(points), bool)
         columns, rows = ((points[:, None] - np.array(list(shifts))) % self.job.period).T
@@ -127,7 +131,7 @@ class Reference:
 
     def probes(self) -> tuple[np.ndarray, np.ndarray]:
         """The sites and probes that lie on clean edges now, sorted by row."""
-        usable = np.flatnonzero(self._probes["weights"].max(1) > 1)
+        usable = np.flatnonzero(np.maximum(*self._probes["weights"].T) > 1)
         order = usable[np.argsort(self._probe_sites[usable, 1], kind="stable")]
         return np.ascontiguousarray(self._probe_sites[order, :2]), self._probes.take(order)
 
@@ -159,7 +163,8 @@ class Reference:
 
     def _draw(self, image: np.ndarray, dyes: np.ndarray, blocks: np.ndarray | None = None) -> None:
         grain = self.job.grain
-        draw(self.job.model._replace(dyes=dyes), self.covers, ENCODE, grain.table, grain.leftover, image, blocks)
+        model = self.job.model._replace(dyes=dyes)
+        draw(model, self.covers, ENCODE, grain.table, grain.leftover, image, blocks, self._screens_in_block)
         if self.job.correction is not None:
             add_correction(image, self.job.correction, self.covers, self.job.covers, blocks)
 
@@ -169,8 +174,8 @@ class Reference:
         )
         self.version += 1
 
-    def _blocks_of(self, screen: int) -> np.ndarray:
-        return changed_blocks(self.covers[screen], np.zeros_like(self.covers[screen]))
+    def _blocks_of(self, screen: int, least: int = 3) -> np.ndarray:
+        return changed_blocks(self.covers[screen], np.zeros_like(self.covers[screen]), least)
 
     def _bound(self, blocks: np.ndarray) -> None:
         self.envelope.redraw(self.expected, blocks, DOUBT_SHARE)

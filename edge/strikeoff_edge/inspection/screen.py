@@ -5,11 +5,12 @@ from math import hypot
 import numpy as np
 
 from strikeoff_edge.inspection.ink import Ink
-from strikeoff_edge.inspection.levels import GAMMA, raised
+from strikeoff_edge.inspection.levels import raised
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_edge.inspection.register import LEAST_SAMPLES
 from strikeoff_kernels.render import SCATTER
 from strikeoff_kernels.samples import COUNT, INK_SUM
+from strikeoff_kernels.surprise import GAMMA
 
 # The envelope takes a pixel's slack, part of which the tiles use up.
 REDRAW_FROM_PIXELS = 0.45

@@ -1,7 +1,8 @@
 """What a blot's shape says of it: a solid mark, a hairline, or a pucker of the cloth."""
 
-from math import hypot
+from math import hypot, sqrt
 
+import cv2
 import numpy as np
 
 from strikeoff_edge.inspection.blots import Blot
@@ -15,6 +16,7 @@ CORE_PIXELS = 10
 HAIRLINE_MM, HAIRLINE_PIXELS, HAIRLINE_FROM_MM = 0.5, 1.6, 4.0
 SOLID_FROM_MM = 1.9
 SLIDE_MM, AROUND_SLIDE_MM, LARGEST_PUCKER_MM = 1.0, 3.0, 60.0
+_COVARIANCE = cv2.COVAR_NORMAL | cv2.COVAR_ROWS | cv2.COVAR_SCALE
 
 
 def core_of(pixels: np.ndarray) -> np.ndarray:
@@ -34,11 +36,11 @@ def is_solid(blot: Blot, pixel_mm: float) -> bool:
     """Whether it is a blot of some thickness that fills its outline, and no sliver or ring."""
     if min(blot.sides) * pixel_mm < 0.7 * SOLID_FROM_MM or blot.area < 0.15 * max(blot.sides) ** 2:
         return False
-    centred = blot.pixels[:, :2] - blot.pixels[:, :2].mean(0)
-    thickness, length = 4 * np.sqrt(np.abs(np.linalg.eigvalsh(centred.T @ centred / len(centred))))
-    return bool(
-        thickness * pixel_mm > SOLID_FROM_MM and thickness > 0.5 * length and blot.area > 0.45 * thickness * length
-    )
+    spread = cv2.calcCovarMatrix(blot.pixels[:, :2].astype(np.float32), np.empty(0), _COVARIANCE)[0]
+    (across, both), (_, along) = spread.tolist()
+    middle, apart = (across + along) / 2, hypot((across - along) / 2, both)
+    thickness, length = 4 * sqrt(abs(middle - apart)), 4 * sqrt(middle + apart)
+    return thickness * pixel_mm > SOLID_FROM_MM and thickness > 0.5 * length and blot.area > 0.45 * thickness * length
 
 
 def is_hairline(blot: Blot, pixel_mm: float) -> bool:

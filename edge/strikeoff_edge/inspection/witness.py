@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from strikeoff_edge.inspection.blame import published_scores, score
-from strikeoff_edge.inspection.examine import across_edges, covers_at, points_in_view
+from strikeoff_edge.inspection.examine import across_edges, points_in_view
 from strikeoff_edge.inspection.levels import distance_squared, raised
 from strikeoff_edge.inspection.pictures import good_and_bad
 from strikeoff_edge.inspection.reference import Reference
+from strikeoff_kernels.stencil import covers_at
 from strikeoff_kernels.view import View
 
 WRONG_PIXELS = 40

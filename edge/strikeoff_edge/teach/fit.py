@@ -7,13 +7,14 @@ import cv2
 import numpy as np
 from scipy.optimize import least_squares
 
-from strikeoff_edge.inspection.examine import across_edges, covers_at, points_in_view
-from strikeoff_edge.inspection.levels import GAMMA, light_of, log_level, raised
+from strikeoff_edge.inspection.examine import across_edges, points_in_view
+from strikeoff_edge.inspection.levels import light_of, log_level, raised
 from strikeoff_edge.mount import node_weights, stiffness
 from strikeoff_edge.teach.alignment import USUAL_WHITE
 from strikeoff_edge.teach.survey import Survey
 from strikeoff_kernels.render import SCATTER, PrintModel, mix
-from strikeoff_kernels.stencil import moved
+from strikeoff_kernels.stencil import covers_at, moved
+from strikeoff_kernels.surprise import GAMMA
 
 SPREAD_MM = 0.3
 POINTS_FOR_EACH_SCREEN = 500

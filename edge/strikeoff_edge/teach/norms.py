@@ -6,7 +6,6 @@ import numpy as np
 
 from strikeoff_edge.colour import to_lab
 from strikeoff_edge.inspection.blots import BlotFinder
-from strikeoff_edge.inspection.examine import covers_at
 from strikeoff_edge.inspection.grain import Grain, learn_grain
 from strikeoff_edge.inspection.levels import distance_squared, log_level, raised
 from strikeoff_edge.inspection.register import LEAST_SAMPLES
@@ -18,6 +17,7 @@ from strikeoff_edge.teach.survey import Survey
 from strikeoff_kernels.palette import palettize
 from strikeoff_kernels.render import mix
 from strikeoff_kernels.samples import ERROR, INK, OWNER
+from strikeoff_kernels.stencil import covers_at
 from strikeoff_kernels.view import LEVEL_PEDESTAL
 
 PIXELS = 120_000

@@ -5,10 +5,12 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from strikeoff_edge.inspection.examine import covers_at, points_in_view
-from strikeoff_edge.inspection.levels import GAMMA, log_level
+from strikeoff_edge.inspection.examine import points_in_view
+from strikeoff_edge.inspection.levels import log_level
 from strikeoff_edge.teach.survey import Survey
 from strikeoff_kernels.render import SCATTER, mix
+from strikeoff_kernels.stencil import covers_at
+from strikeoff_kernels.surprise import GAMMA
 
 SOLID_COVER = 200
 # Sites are taken this many pixels apart, and a pixel's edge away from where either paste ends.

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from strikeoff_edge.inspection.probes import build_probes, profile_index
 from strikeoff_edge.job import Sites
 from strikeoff_edge.mount import Mount
 from strikeoff_edge.teach.aliases import find_aliases
+from strikeoff_kernels.edges import build_probes, profile_index
 from strikeoff_kernels.render import PrintModel
 
 # In each frame, over all screens; more where the field has more than the usual nodes.
