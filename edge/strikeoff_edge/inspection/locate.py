@@ -8,7 +8,7 @@ import numpy as np
 from strikeoff_edge.inspection.levels import raised
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_edge.mount import node_weights
-from strikeoff_kernels.match import MOST_POINTS, CoarseMap, Lattice, cheapest
+from strikeoff_kernels.match import LANES, MOST_POINTS, CoarseMap, Lattice, cheapest
 from strikeoff_kernels.view import View
 
 CELL_MM = 1.6
@@ -34,6 +34,7 @@ class Locator:
         self.left = job.mount.left
         self._cells = tuple(max(round(side / max(CELL_MM / job.mm_per_pixel, 3)), 3) for side in job.period)
         self.cell = (job.period[0] / self._cells[0], job.period[1] / self._cells[1])
+        self._sparse = (reference.covers[:, ::8, ::8].max(0) > 64).mean() < SPARSE_BELOW
         self._lay_lattice()
         # Places that match about equally well, as on stripes, are settled by nearness to the expected one.
         aside = np.abs(np.arange(-self._cells[0], self._cells[0] + 1))
@@ -45,7 +46,10 @@ class Locator:
         self.redraw()
 
     def redraw(self) -> None:
-        self._coarse = CoarseMap(cv2.resize(self._reference.expected, self._cells, interpolation=cv2.INTER_AREA))
+        # By way of a whole multiple of the cells, which is several times quicker than one step.
+        times = max(round(min(self.cell) / 2), 1)
+        halved = cv2.resize(self._reference.expected, (times * self._cells[0], times * self._cells[1]))
+        self._coarse = CoarseMap(cv2.resize(halved, self._cells, interpolation=cv2.INTER_AREA))
 
     def watch(self, columns: np.ndarray) -> None:
         """Uses only the points in these frame columns."""
@@ -62,29 +66,38 @@ class Locator:
         x, y = ((self._lattice_cells + np.round(np.divide(place[:2], self.cell)).astype(int)) % self._cells).T
         return raised(self._coarse.image[y, x])
 
-    def locate(self, view: View, expected_top: float | None, reach: int) -> Place:
-        (columns, rows), colours = self._cells, self.glance(view)
+    def locate(self, view: View, expected_top: float | None, reach: int, good_cost: float = 0) -> Place:
+        """The best place within `reach` cells across. One near `expected_top` that costs under `good_cost` will do."""
+        colours, rows = self.glance(view), self._cells[1]
+        if good_cost and expected_top is not None and rows > 2 * LANES and not self._sparse:
+            place = self._best(colours, expected_top, reach, round(expected_top / self.cell[1]) - LANES // 2, LANES)
+            if place.cost < good_cost and abs(place.top - expected_top) < (LANES / 2 - 2) * self.cell[1]:
+                return place._replace(top=place.top % self._period[1])
+        return self._best(colours, expected_top, reach, 0, rows)
+
+    def _best(self, colours: np.ndarray, expected_top: float | None, reach: int, first_row: int, count: int) -> Place:
+        columns, rows = self._cells
         reach = min(reach, columns // 2 + 1)
         first = round(self.left / self.cell[0]) - reach
-        costs = self._coarse.slide(self._lattice_cells, colours, (first, 0), (2 * reach + 1, rows))
-        start = -round((expected_top or 0) / self.cell[1]) % rows
-        along = self._anywhere_along if expected_top is None else self._far_along[start : start + rows]
+        costs = self._coarse.slide(self._lattice_cells, colours, (first, first_row), (2 * reach + 1, count))
+        start = (first_row - round((expected_top or 0) / self.cell[1])) % rows
+        along = self._anywhere_along if expected_top is None else self._far_along[start : start + count]
         column, row = cheapest(costs, self._far_across[columns - reach : columns + reach + 1], along)
-        best = int(costs[column, row])
-        across = vertex(int(costs[max(column - 1, 0), row]), best, int(costs[min(column + 1, 2 * reach), row]))
+        best = costs.item(column, row)
+        across = vertex(costs.item(max(column - 1, 0), row), best, costs.item(min(column + 1, 2 * reach), row))
         left = (first + column + across) * self.cell[0]
         left += self._period[0] * round((self._mount.left - left) / self._period[0])
         if self._shows_travel or expected_top is None:
-            top = (row + vertex(int(costs[column, row - 1]), best, int(costs[column, (row + 1) % rows]))) * self.cell[1]
+            between = vertex(costs.item(column, row - 1), best, costs.item(column, (row + 1) % count))
+            top = (first_row + row + between) * self.cell[1]
         else:
             top = expected_top % self._period[1]
         return Place(left, top, best / max(len(colours), 1))
 
     def _lay_lattice(self) -> None:
         """Points spread evenly but not in rows, each on the centre of a coarse cell."""
-        sparse = (self._reference.covers[:, ::8, ::8].max(0) > 64).mean() < SPARSE_BELOW
         (rows, columns), field = self._mount.shape, self._mount.field
-        count = np.arange(MOST_POINTS if sparse else LATTICE_POINTS)
+        count = np.arange(MOST_POINTS if self._sparse else LATTICE_POINTS)
         points = np.column_stack([count * 0.6180339887 % 1 * (columns - 1), (count + 0.5) / len(count) * (rows - 1)])
         shift = node_weights(points, field.shape, self._mount.shape) @ field.reshape(-1, 2)
         cells = np.floor((points + shift) / self.cell)

@@ -50,7 +50,9 @@ class Lock:
 
     def locate(self, view: View, expected_top: float | None) -> Place:
         """The coarse match. Fine hatching matches a stripe away too, so without a lock the search is wider."""
-        return self._tracker.locator.locate(view, expected_top, WIDE if self._held_cost is None else NEAR)
+        if self._held_cost is None:
+            return self._tracker.locator.locate(view, expected_top, WIDE)
+        return self._tracker.locator.locate(view, expected_top, NEAR, 1.2 * self._held_cost)
 
     def still_holds(self, place: Place) -> bool:
         """Whether the coarse match alone shows that nothing has changed since the last good frame."""
@@ -93,26 +95,31 @@ class Lock:
         astray = np.abs(np.log(colours / np.median(colours, 0))).max(1) > 4 * self._tracker.reference.weave + 0.06
         return float(astray.mean())
 
-    def _find(self, view: View, expected_top: float | None) -> Place | None:
-        """Nearby first: a half-drop design looks the same half a repeat across, but the web does not wander so far."""
-        for reach in (WIDE, ANYWHERE):
-            if self._holds(view, place := self._tracker.locator.locate(view, expected_top, reach)):
-                return place
-        return None
+    def _find(self, view: View, expected_top: float | None) -> tuple[Place, bool]:
+        """The place that holds, or else the likeliest anywhere, and whether it holds.
+
+        Nearby comes first: a half-drop design looks the same half a repeat across, but the web does not wander so far.
+        """
+        near = self._tracker.locator.locate(view, expected_top, WIDE)
+        if self._holds(view, near):
+            return near, True
+        place = self._tracker.locator.locate(view, expected_top, ANYWHERE)
+        return place, place != near and self._holds(view, place)
 
     def _search(self, view: View, expected_top: float | None) -> Place | None:
         """Tries other places, then another lamp, then other places for the screens."""
         tracker, lamp = self._tracker, self._tracker.lamp
-        if place := self._find(view, expected_top):
+        place, holds = self._find(view, expected_top)
+        if holds:
             return place
-        place = tracker.locator.locate(view, expected_top, ANYWHERE)
         colours = tracker.locator.glance(view)
         brighter = np.float32(np.percentile(raised(tracker.reference.taught[::16, ::16]), 90)) / np.percentile(
             colours, 90
         )
         if abs(brighter - 1) > 0.06:
             tracker.set_lamp(lamp * np.float32(brighter))
-            if relit := self._find(view, expected_top):
+            relit, holds = self._find(view, expected_top)
+            if holds:
                 return relit
             tracker.set_lamp(lamp)
         if self._lost_frames > 2 and self._lost_frames % LONGEST_PAUSE_FRAMES:

@@ -2,18 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable
-from itertools import accumulate, pairwise, starmap
 from math import inf, pi, sqrt
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from strikeoff_edge.inspection.blame import FITS_ABOVE, Scores, published_scores, score
+from strikeoff_edge.inspection.blame import FITS_ABOVE, Scores, published_scores
 from strikeoff_edge.inspection.blots import Blot
+from strikeoff_edge.inspection.cores import GUESSED_ABOVE, Core, core_points, read_cores, redrawn_share
 from strikeoff_edge.inspection.pictures import good_and_bad
 from strikeoff_edge.inspection.reference import Reference
-from strikeoff_edge.inspection.shapes import core_of, is_hairline, is_pucker, is_solid
-from strikeoff_kernels.stencil import covers_at
+from strikeoff_edge.inspection.shapes import is_hairline, is_pucker, is_solid
 from strikeoff_kernels.view import View
 
 Mark = dict[str, Any]
@@ -25,17 +24,6 @@ THREAD_BELOW_FILL, CLEAR_BELOW_COVER = 0.22, 0.6
 # In log levels: against bare cloth for a hole and lint, against the exemplar for the others.
 HOLE_BELOW, HOLE_CHROMA, LINT_ABOVE = -0.95, 0.2, 0.09
 PLAIN_STAIN_ABOVE, MILD_BELOW = -0.55, 0.28
-_AROUND_MM = np.array([(r * x, r * y) for r in (0.6, 1.4, 2.4, 3.6) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y])
-
-
-class Core(NamedTuple):
-    """A blot's strongest pixels, one to a row."""
-
-    colours: np.ndarray
-    covers: np.ndarray  # of each screen
-    around: np.ndarray  # (pixels, screens, places): the same on rings about the pixel
-    redrawn: np.ndarray  # whether the reference has changed there since teaching
-    scores: Scores
 
 
 def describe_marks(
@@ -57,7 +45,7 @@ def describe_marks(
     many = [count >= MANY_MARKS for count in counts]
     # Dark and pale marks together are what print leaves that lies otherwise than it was registered.
     askew = changing and min(counts) >= 2 and sum(counts) >= MANY_MARKS
-    marks, chosen, symptoms = [], [], 0
+    marks, chosen, places, symptoms = [], [], [], 0
     for blot in blots:
         mark = _place(view, reference, blot, origin)
         if not (mark["strong"] or awaited(mark)):
@@ -68,19 +56,19 @@ def describe_marks(
         symptoms += symptom
         if symptom and symptoms > MOST_SYMPTOMS:
             continue
+        in_doubt = redrawn_share(view, reference, blot, points := core_points(view, blot), mark["solid"])
+        if in_doubt > GUESSED_ABOVE and blot.strength < inf:
+            continue
         if mark["solid"] or (symptom and blot.crowded) or not is_pucker(view, reference, blot):
-            chosen.append((blot, mark))
-    for (blot, mark), core in zip(chosen, _read_cores(view, reference, [blot for blot, _ in chosen]), strict=True):
-        in_doubt = core.redrawn.mean()
-        # The strongest pixels of a solid blot gather where the print is palest, which may be a moved screen's gap.
-        if in_doubt > 0.6 and mark["solid"]:
-            in_doubt = _redrawn(reference, _on_exemplar(view, blot)).mean()
-        if in_doubt <= 0.6 or blot.strength == inf:  # otherwise the reference itself is only a guess here
-            before_them = mark["solid"] and _comes_first(blot, blots, reference.job.mm_per_pixel)
-            ragged = not mark["solid"] and (blot.crowded or in_doubt > 0.25)
-            mark["doubtful"] = bool(blot.strength < inf and (ragged or (askew and not before_them)))
-            surroundings = _surroundings(reference, blot, core, before_them or (mark["solid"] and not many[blot.pale]))
-            marks.append(mark | _judge(reference, blot, core) | surroundings | _look(view, reference, mark))
+            chosen.append((blot, mark, in_doubt))
+            places.append(points)
+    cores = read_cores(view, reference, [blot for blot, _, _ in chosen], places)
+    for (blot, mark, in_doubt), core in zip(chosen, cores, strict=True):
+        before_them = mark["solid"] and _comes_first(blot, blots, reference.job.mm_per_pixel)
+        ragged = not mark["solid"] and (blot.crowded or in_doubt > 0.25)
+        mark["doubtful"] = bool(blot.strength < inf and (ragged or (askew and not before_them)))
+        surroundings = _surroundings(reference, blot, core, before_them or (mark["solid"] and not many[blot.pale]))
+        marks.append(mark | _judge(reference, blot, core) | surroundings | _look(view, reference, mark))
     return marks
 
 
@@ -129,39 +117,6 @@ def _comes_first(blot: Blot, blots: list[Blot], pixel_mm: float) -> bool:
         for other in blots
         if other.strength >= 1
     )
-
-
-def _on_exemplar(view: View, blot: Blot) -> np.ndarray:
-    corner = blot.box[:2]
-    return blot.pixels[:, :2] + np.round(np.subtract(view.to_exemplar(*corner), corner)).astype(np.intc)
-
-
-def _redrawn(reference: Reference, points: np.ndarray) -> np.ndarray:
-    x, y = (points % reference.job.period).T
-    changed = np.abs(reference.expected[y, x].astype(np.int16) - reference.taught[y, x]).max(1) > 10
-    if reference.changed:  # a new overprint may be drawn much like the paste that was there, and not be so
-        changed |= (np.abs(covers_at(reference.covers, points) - covers_at(reference.job.covers, points)) > 0.5).any(0)
-    return changed | reference.is_unsure(points)
-
-
-def _read_cores(view: View, reference: Reference, blots: list[Blot]) -> list[Core]:
-    """All in one go, which costs little more than one."""
-    if not blots:
-        return []
-    cores = [core_of(blot.pixels) for blot in blots]
-    counts = [len(core) for core in cores]
-    inside = np.minimum(np.concatenate(cores)[:, :2], (view.columns - 1.1, view.rows - 1.1)) + 0.02
-    exact = np.array([view.to_exemplar(x, y) for x, y in inside.tolist()], np.float32)
-    points, colours = np.round(exact).astype(np.intc), np.maximum(view.read(exact)[0], 1)
-    # The middle of a large mark is all change; that of a small one is blurred into its surroundings.
-    scores = score(reference, points, colours, np.repeat([min(blot.area / 8, 6) for blot in blots], counts))
-    rings = points[:, None] + np.round(_AROUND_MM / reference.job.mm_per_pixel).astype(np.intc)
-    around = covers_at(reference.covers, rings.reshape(-1, 2)).reshape(-1, *rings.shape[:2]).swapaxes(0, 1)
-    covers, redrawn = covers_at(reference.covers, points).T, _redrawn(reference, points)
-    return [
-        Core(colours[own], covers[own], around[own], redrawn[own], Scores(*(part[own] for part in scores)))
-        for own in starmap(slice, pairwise(accumulate(counts, initial=0)))
-    ]
 
 
 def _judge(reference: Reference, blot: Blot, core: Core) -> Mark:

@@ -12,7 +12,7 @@ from strikeoff_kernels.edges import build_probes, profile_index
 from strikeoff_kernels.envelope import Envelope
 from strikeoff_kernels.register import PROBE
 from strikeoff_kernels.render import SCATTER, changed_blocks, draw, mix
-from strikeoff_kernels.stencil import moved
+from strikeoff_kernels.stencil import covers_at, moved
 from strikeoff_kernels.surprise import GAMMA
 
 # Yarn frays an edge by the same length whatever the camera, so finer pixels need more of its contrast as slack.
@@ -68,7 +68,7 @@ class Reference:
             True,
             lighter / darker,
         )
-        self._opacity_set = False
+        self._opacity_set = self._drawn_again = False
         self._tolerated: dict[int, list[np.ndarray]] = {}
         self._probe_sites = job.sites.probes.copy()
         self._probes = np.zeros(len(self._probe_sites), PROBE)
@@ -84,7 +84,7 @@ class Reference:
         index = profile_index(self._probe_sites, cover.shape)
         own = self._probe_sites[:, 2] == screen
         touched = own | (self.covers[screen].take(index) != cover.take(index)).any(1)
-        self.covers[screen], self.stencils[screen] = cover, stencil
+        self.covers[screen], self.stencils[screen], self._drawn_again = cover, stencil, True
         self.changed = [each for each, now in enumerate(self.stencils) if now != Stencil()]
         self._screens_in_block |= np.uint32(1 << screen)
         self._probe_sites[own, :2] = self._moved_sites(self.job.sites.probes[own])
@@ -118,16 +118,28 @@ class Reference:
             for screen in self.changed
         )
 
-    def is_unsure(self, points: np.ndarray) -> np.ndarray:
+    def redrawn_share(self, points: np.ndarray) -> float:
+        """The share of these exemplar points at which the print is not as it was taught, or may not be."""
+        if not (self._drawn_again or self._tolerated):
+            return 0.0
+        now, taught = (covers_at(image.transpose(2, 0, 1), points) for image in (self.expected, self.taught))
+        changed = (np.abs(now - taught) > 10.5 / 255).any(0)
+        if self.changed:  # a new overprint may be drawn much like the paste that was there, and not be so
+            changed |= (np.abs(covers_at(self.covers, points) - covers_at(self.job.covers, points)) > 0.5).any(0)
+        if self.job.unsure is not None:
+            changed |= self._is_unsure(self.job.unsure, points)
+        return np.count_nonzero(changed) / len(points)
+
+    def _is_unsure(self, unsure: np.ndarray, points: np.ndarray) -> np.ndarray:
         """Without CAD, whether a screen's fault may show at these points although its cover does not say so."""
         shifts = {(0, 0)} if self._tolerated else set()
         for stencil in (self.stencils[screen] for screen in self.changed):
             x, y = (round(each) for each in stencil.offset)
             shifts |= {(0, 0), *((x, y + behind) for behind in range(0, stencil.trail + 1, 3))}
-        if self.job.unsure is None or not shifts:
+        if not shifts:
             return np.zeros(len(points), bool)
         columns, rows = ((points[:, None] - np.array(list(shifts))) % self.job.period).T
-        return self.job.unsure[rows, columns].any(0)
+        return unsure[rows, columns].any(0)
 
     def probes(self) -> tuple[np.ndarray, np.ndarray]:
         """The sites and probes that lie on clean edges now, sorted by row."""

@@ -11,25 +11,11 @@ from strikeoff_edge.inspection.reference import Reference
 from strikeoff_edge.inspection.slide import slide_explains
 from strikeoff_kernels.view import View
 
-CORE_PIXELS = 10
 # Within the register tolerance, gear play opens a pale line between two dark colours, or doubles an edge.
 HAIRLINE_MM, HAIRLINE_PIXELS, HAIRLINE_FROM_MM = 0.5, 1.6, 4.0
 SOLID_FROM_MM = 1.9
 SLIDE_MM, AROUND_SLIDE_MM, LARGEST_PUCKER_MM = 1.0, 3.0, 60.0
 _COVARIANCE = cv2.COVAR_NORMAL | cv2.COVAR_ROWS | cv2.COVAR_SCALE
-
-
-def core_of(pixels: np.ndarray) -> np.ndarray:
-    """The strongest pixels; of a line, the strongest of each stretch, so that it is judged along all its length."""
-    if len(pixels) <= CORE_PIXELS:
-        return pixels[2 * pixels[:, 2] >= pixels[:, 2].max()]
-    sides = np.ptp(pixels[:, :2], axis=0)
-    if sides.max() < 2.5 * sides.min() + 2:
-        strongest = np.argsort(-pixels[:, 2])[: max(len(pixels) // 3, CORE_PIXELS // 2)]
-        return pixels[strongest[:: -(-len(strongest) // CORE_PIXELS)]]
-    ordered = pixels[np.argsort(pixels[:, sides.argmax()])]
-    stretches = ordered[: len(pixels) // CORE_PIXELS * CORE_PIXELS].reshape(CORE_PIXELS, -1, 3)
-    return stretches[np.arange(CORE_PIXELS), stretches[..., 2].argmax(1)]
 
 
 def is_solid(blot: Blot, pixel_mm: float) -> bool:
