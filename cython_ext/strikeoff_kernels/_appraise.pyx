@@ -4,7 +4,7 @@
 from libc.math cimport logf
 from libc.stdint cimport uint8_t
 
-from ._view cimport PEDESTAL, View, blend, cell_at, floor_int, pixel_at, wrap
+from ._view cimport PEDESTAL, View, blend, cell_at, floor_int, pixel_at, prefetch, wrap
 
 cdef enum:
     MEASURES = 6
@@ -64,6 +64,17 @@ cdef inline bint reaches(const float* measures, const float* bars) noexcept nogi
     return False
 
 
+cdef inline void fetch(View view, const uint8_t* expected, const int* blob) noexcept nogil:
+    """Asks for the first rows of a blob, in the frame and in the exemplar. The fused pass has left neither in the caches."""
+    cdef float shift[2]
+    cdef int x, y, row
+    blend(view, view.shifts, 2, cell_at(view, blob[0], blob[1]), shift)
+    x, y = wrap(floor_int(blob[0] + shift[0]), view.period_x), wrap(floor_int(blob[1] + shift[1]), view.period_y)
+    for row in range(-1, min(blob[3] - blob[1], 12) + 2):
+        prefetch(pixel_at(view, blob[0], blob[1] + row))
+        prefetch(expected + 3 * (<Py_ssize_t>(y + row) * view.period_x + x))
+
+
 def appraise(View view, const uint8_t[:, :, ::1] expected, const int[:, ::1] blobs, const int[:, ::1] pixels,
              const int[:, ::1] disc, int least_for_disc, float longest_small, float pixel_area, float chroma_leak,
              const float[::1] bars, float[:, ::1] out):
@@ -72,6 +83,8 @@ def appraise(View view, const uint8_t[:, :, ::1] expected, const int[:, ::1] blo
     cdef int blob, n, k, step, count, x, y, width, length, most = FLOOD_PIXELS if blobs.shape[0] > FLOOD_BLOBS else MOST_PIXELS
     with nogil:
         for blob in range(blobs.shape[0]):
+            if blob + 2 < blobs.shape[0]:
+                fetch(view, &expected[0, 0, 0], &blobs[blob + 2, 0])
             count = blobs[blob, 6] - blobs[blob, 5]
             step = (count + most - 1) // most
             blend(view, view.gains, 3, cell_at(view, blobs[blob, 0], blobs[blob, 1]), gain)

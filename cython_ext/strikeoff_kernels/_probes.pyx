@@ -24,7 +24,7 @@ cdef struct Batch:
 
 
 cdef inline void read_batch(View view, const float* prior, const Probe* probes, const int* visits, int every, int count, int length,
-                            int step, Batch* batch, Equation* equations) noexcept nogil:
+                            int step, int used_bytes, Batch* batch, Equation* equations) noexcept nogil:
     """Starts an equation for each probe in view, and copies the `length` frame pixels, `step` apart, about it."""
     cdef float places[2 * BATCH]
     cdef const uint8_t* starts[BATCH]
@@ -38,8 +38,7 @@ cdef inline void read_batch(View view, const float* prior, const Probe* probes, 
     cdef Cell cell
     cdef int n, k, x, y, found = 0
     for n in range(count):
-        for k in range(0, <int>sizeof(Probe) + 63, 64):
-            prefetch(<const char*>(probes + visits[3 * every * n]) + k)
+        prefetch(&probes[visits[3 * every * n]].along_web)
     visits_to_frame(view, visits, every, count, places)
     for n in range(count):
         if not is_open(view, places[2 * n], places[2 * n + 1], length // 2 * step + 1):
@@ -54,6 +53,8 @@ cdef inline void read_batch(View view, const float* prior, const Probe* probes, 
         found += 1
     for n in range(found):
         probe, equation = batch.probes[n], equations + n
+        for k in range(0, used_bytes + 63, 64):
+            prefetch(<const char*>probe + k)
         cell = cell_at(view, equation.x, equation.y)
         blend(view, prior, 2, cell, shift)
         blend(view, view.gains, 3, cell, gain)
@@ -73,6 +74,13 @@ cdef inline void read_batch(View view, const float* prior, const Probe* probes, 
 
 cdef inline float level_of(const Batch* batch, int n, int part, int k) noexcept nogil:
     return batch.gains[n][k] * (batch.raw[n][part * VALUES + k] + <int>PEDESTAL)
+
+
+cdef inline void fetch_wanted(View view, const uint8_t* expected, const int* visit, bint along_web, int step) noexcept nogil:
+    cdef Py_ssize_t at = <Py_ssize_t>wrap(visit[2], view.period_y) * view.period_x + wrap(visit[1], view.period_x)
+    cdef int k
+    for k in range(-CENTRE, LENGTH - CENTRE):
+        prefetch(expected + 3 * (at + k * step * (view.period_x if along_web else 1)))
 
 
 cdef inline void read_wanted(View view, const uint8_t* expected, const int* visit, bint along_web, int step, uint8_t* wanted) noexcept nogil:
@@ -97,7 +105,9 @@ cdef vectorised search_batch(View view, const float* prior, const Probe* probes,
     cdef Equation* equation
     cdef int n, k, part, shift, best, worst, steepest, total, found = 0
     cdef bint along_web
-    read_batch(view, prior, probes, visits, every, count, LENGTH + 2 * REACH, step, &batch, equations)
+    read_batch(view, prior, probes, visits, every, count, LENGTH + 2 * REACH, step, VALUES * sizeof(float), &batch, equations)
+    for n in range(batch.count if step > 1 else 0):
+        fetch_wanted(view, expected, batch.visits[n], batch.probes[n].along_web > 0, step)
     for n in range(batch.count):
         for part in range(2):
             for k in range(VALUES):
@@ -167,7 +177,7 @@ cdef vectorised measure_batch(View view, const float* prior, const Probe* probes
     cdef Equation* equation
     cdef float strain, trust, one = 1
     cdef int n, k
-    read_batch(view, prior, probes, visits, 1, count, LENGTH, 1, &batch, equations)
+    read_batch(view, prior, probes, visits, 1, count, LENGTH, 1, sizeof(Probe), &batch, equations)
     for n in range(batch.count):
         for k in range(VALUES):
             errors[n][k] = level_of(&batch, n, 0, k) - batch.probes[n].profile[k]

@@ -1,11 +1,11 @@
 # cython: language_level=3, boundscheck=False, wraparound=False, cdivision=True, initializedcheck=False
 """The fused pass over every pixel of a frame, and the grouping of what it flags."""
 
-from libc.stdint cimport uint8_t, uint16_t, uint32_t
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport abs
-from libc.string cimport memchr, memcpy
+from libc.string cimport memchr, memcpy, memset
 
-from ._view cimport PEDESTAL, Cell, View, blend, cell_at, floor_int, pixel_at, prefetch, wrap
+from ._view cimport BATCH, PEDESTAL, Cell, View, blend, cell_at, floor_int, pixel_at, prefetch, prefetch_once, wrap
 from .simd cimport vectorised
 
 cdef enum:
@@ -17,6 +17,10 @@ cdef enum:
     AHEAD = BYTES + 63
 
 cdef extern from *:
+    """
+    #define STRIKEOFF_TAKE_NEXT(counter) __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED)
+    """
+    int take_next "STRIKEOFF_TAKE_NEXT"(int* counter) noexcept nogil
     ctypedef const uint8_t* source "const uint8_t* __restrict__"
     ctypedef uint8_t* target "uint8_t* __restrict__"
 
@@ -125,7 +129,7 @@ cdef inline void scan_tile(View view, const Pass* work, int tile, int top, int h
         bounds[y] = row * work.pitch + column
         row = row + 1 if row + 1 < view.period_y else 0
         for k in range(AHEAD, AHEAD + 3 * width, 64):
-            prefetch(pixels + y * stride + k)
+            prefetch_once(pixels + y * stride + k)
         even_out(pixels + y * stride, &gains, levels[y], 3 * width)
     for y in range(height):
         for k in range(AHEAD, AHEAD + 3 * width, 64):
@@ -143,11 +147,15 @@ cdef inline void scan_tile(View view, const Pass* work, int tile, int top, int h
                  work.flagged + <Py_ssize_t>(top + y) * view.columns + own, width - (own - x), work.slack)
 
 
-cdef vectorised scan_rows(View view, const Pass* work, int top, int bottom) noexcept nogil:
-    cdef int tile, height, width = min(work.tile_width, view.columns), watched, k
+cdef vectorised scan_strips(View view, const Pass* work, int* next_strip) noexcept nogil:
+    """Every thread takes the next strip of tiles that none has yet, so that none waits for a slower one."""
+    cdef int top, tile, height, width = min(work.tile_width, view.columns), watched, k
     cdef const uint8_t* columns
-    while top < bottom:
-        height = min(work.tile_width // 2, bottom - top)
+    while True:
+        top = take_next(next_strip) * (work.tile_width // 2)
+        if top >= view.rows:
+            return
+        height = min(work.tile_width // 2, view.rows - top)
         for tile in range(work.tile_count):
             columns, watched = view.open_columns + min(tile * width, view.columns - width), 0
             for k in range(width):
@@ -159,15 +167,14 @@ cdef vectorised scan_rows(View view, const Pass* work, int top, int bottom) noex
                 scan_tile(view, work, tile, top, height, WIDEST // 2, watched == width)
             elif watched:
                 scan_tile(view, work, tile, top, height, width, watched == width)
-        top += height
 
 
 def scan(View view, const uint8_t[:, :, ::1] low, const uint8_t[:, :, ::1] high, float headroom, int tile_width,
-         int top, int bottom, int least, int slack, uint8_t[:, ::1] flagged, uint8_t[:, ::1] hot, int origin, int[:, ::1] profile):
+         int[::1] next_strip, int least, int slack, uint8_t[:, ::1] flagged, uint8_t[:, ::1] hot, int origin, int[:, ::1] profile):
     cdef Pass work = Pass(&low[0, 0, 0], &high[0, 0, 0], low.strides[0], headroom, tile_width, hot.shape[1], least, slack, origin,
                           profile.shape[0], &flagged[0, 0], &hot[0, 0], &profile[0, 0])
     with nogil:
-        scan_rows(view, &work, top, bottom)
+        scan_strips(view, &work, &next_strip[0])
 
 
 cdef inline int flood(uint8_t* flagged, int rows, int columns, int* pixels, int start, int room, int* mark) noexcept nogil:
@@ -192,30 +199,62 @@ cdef inline int flood(uint8_t* flagged, int rows, int columns, int* pixels, int 
     return end
 
 
-def group(uint8_t[:, ::1] flagged, uint8_t[:, ::1] hot, int tile_width, int least_mass, int[:, ::1] pixels, int[:, ::1] marks):
-    cdef int rows = flagged.shape[0], columns = flagged.shape[1], count = 0, used = 0, end, x, y, tile
+cdef inline int next_hot(uint8_t[:, ::1] hot, uint8_t** cursor, const uint8_t* flagged, int columns, int tile_width,
+                         Py_ssize_t* found) noexcept nogil:
+    """Lists and clears up to BATCH more of the tiles' hot rows, and asks for the flags about them."""
     cdef uint8_t* last = &hot[0, 0] + hot.shape[0] * hot.shape[1]
-    cdef uint8_t* found = &hot[0, 0]
+    cdef uint8_t* at
+    cdef int count = 0, near
+    while count < BATCH:
+        at = <uint8_t*>memchr(cursor[0], 1, last - cursor[0])
+        cursor[0] = at if at else last
+        if not at:
+            break
+        at[0], found[count] = 0, at - &hot[0, 0]
+        for near in range(-2, 3):
+            prefetch(flagged + (found[count] // hot.shape[1] + near) * columns + found[count] % hot.shape[1] * tile_width)
+            prefetch(flagged + (found[count] // hot.shape[1] + near) * columns + (found[count] % hot.shape[1] + 1) * tile_width)
+        count += 1
+    return count
+
+
+cdef inline int next_flag(const uint8_t* row, int x, int end) noexcept nogil:
+    cdef uint64_t eight = 0
+    while x + 8 <= end:
+        memcpy(&eight, row + x, 8)
+        if eight:
+            break
+        x += 8
+    while x < end and not row[x]:
+        x += 1
+    return x
+
+
+def group(uint8_t[:, ::1] flagged, uint8_t[:, ::1] hot, int tile_width, int least_mass, int[:, ::1] pixels, int[:, ::1] marks):
+    cdef int rows = flagged.shape[0], columns = flagged.shape[1], count = 0, used = 0, batch = BATCH, n, end, x, y, right
+    cdef Py_ssize_t found[BATCH]
+    cdef uint8_t* cursor = &hot[0, 0]
     cdef bint overflow = False
     with nogil:
-        while True:
-            found = <uint8_t*>memchr(found, 1, last - found)
-            if found == NULL:
-                break
-            found[0] = 0
-            y, tile = (found - &hot[0, 0]) // hot.shape[1], (found - &hot[0, 0]) % hot.shape[1]
-            for x in range(tile * tile_width, min((tile + 1) * tile_width, columns)):
-                if not flagged[y, x]:
-                    continue
-                if used == pixels.shape[0] or count == marks.shape[0]:
-                    flagged[y, x], overflow = 0, True
-                    continue
-                pixels[used, 0], pixels[used, 1], pixels[used, 2] = x, y, flagged[y, x]
-                flagged[y, x] = 0
-                end = flood(&flagged[0, 0], rows, columns, &pixels[0, 0], used, pixels.shape[0], &marks[count, 0])
-                overflow |= end == pixels.shape[0]
-                if marks[count, 4] >= least_mass:
-                    count, used = count + 1, end
+        while batch == BATCH:
+            batch = next_hot(hot, &cursor, &flagged[0, 0], columns, tile_width, found)
+            for n in range(batch):
+                y, x = found[n] // hot.shape[1], found[n] % hot.shape[1] * tile_width
+                right = min(x + tile_width, columns)
+                while True:
+                    x = next_flag(&flagged[y, 0], x, right)
+                    if x == right:
+                        break
+                    if used == pixels.shape[0] or count == marks.shape[0]:
+                        memset(&flagged[y, x], 0, right - x)
+                        overflow = True
+                        break
+                    pixels[used, 0], pixels[used, 1], pixels[used, 2] = x, y, flagged[y, x]
+                    flagged[y, x] = 0
+                    end = flood(&flagged[0, 0], rows, columns, &pixels[0, 0], used, pixels.shape[0], &marks[count, 0])
+                    overflow |= end == pixels.shape[0]
+                    if marks[count, 4] >= least_mass:
+                        count, used = count + 1, end
     return count, overflow
 
 

@@ -2,7 +2,12 @@
 from libc.stdint cimport uint8_t
 
 cdef extern from *:
+    """
+    #define STRIKEOFF_PREFETCH_ONCE(address) __builtin_prefetch(address, 0, 0)
+    """
     void prefetch "__builtin_prefetch"(const void*) noexcept nogil
+    # For what is read once, and should not push anything else out of the caches.
+    void prefetch_once "STRIKEOFF_PREFETCH_ONCE"(const void*) noexcept nogil
 
 # A level plus PEDESTAL is close to a power of the light, so one gain corrects a lamp at every level.
 cdef enum:

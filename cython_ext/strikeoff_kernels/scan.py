@@ -53,8 +53,7 @@ class Scanner:
         self._blobs = np.empty((MOST_BLOBS, 7), np.intc)
         threads = threads if rows * columns >= SHARED_FROM_PIXELS else 1
         self._profiles = np.zeros((threads, rows + (rows + columns) // 12 + 16, 2), np.intc)
-        strip = TILE // 2
-        self._cuts = [min(strip * -(-rows * n // (threads * strip)), rows) for n in range(threads + 1)]
+        self._next_strip = np.zeros(1, np.intc)
         self._pool = None
         if threads > 1:
             from concurrent.futures import ThreadPoolExecutor  # slow to import, and short commands need none
@@ -73,17 +72,14 @@ class Scanner:
         tile_width = next((width for width in TILE_WIDTHS if slope * width / 2 <= MOST_TILE_ERROR), TILE_WIDTHS[-1])
         hot, low, high, least = self._hot[tile_width], envelope.low, envelope.high, self._least + slack
         self._profiles.fill(0)
-
-        def run(part: int) -> None:
-            top, bottom = self._cuts[part : part + 2]
-            outputs = (self._flagged, hot, first_row, self._profiles[part])
-            _scan.scan(view, low, high, HEADROOM, tile_width, top, bottom, least, slack, *outputs)
-
-        others = [self._pool.submit(run, part) for part in range(1, len(self._profiles))] if self._pool else []
-        run(0)
-        for part, other in enumerate(others, 1):
-            other.result()
-            self._profiles[0] += self._profiles[part]
+        self._next_strip[0] = 0
+        work = (view, low, high, HEADROOM, tile_width, self._next_strip, least, slack, self._flagged, hot, first_row)
+        others = [(self._pool.submit(_scan.scan, *work, own), own) for own in self._profiles[1:]] if self._pool else []
+        _scan.scan(*work, self._profiles[0])
+        for other, profile in others:
+            if not other.cancel():  # one that has not even woken is not waited for
+                other.result()
+                self._profiles[0] += profile
         count, overflow = _scan.group(self._flagged, hot, tile_width, least_mass, self._pixels, self._blobs)
         return Scan(self._blobs[:count], self._pixels, overflow, first_row, self._profiles[0])
 

@@ -64,7 +64,7 @@ class Lock:
 
     def _judge(self, place: Place) -> Place | str:
         self._held_cost, self._lost_frames = place.cost, 0
-        if self._tracker.lamp.min() > 1 / DARK_SHARE:
+        if min(self._tracker.lamp.tolist()) > 1 / DARK_SHARE:
             self._tracker.set_lamp(np.ones(3, np.float32))
             return "dark"
         return "blurred" if self.sharpness < BLURRED_SHARE else place
