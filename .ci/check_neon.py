@@ -11,6 +11,7 @@ HOT_LOOPS = {
     "_match": ["add_costs"],
     "_render": ["print_screen", "expose", "blur_and_step"],
     "_envelope": ["allow", "widen"],
+    "_surprise": ["quick_log"],
     "_stencil": ["rise", "blend_across"],
     "_projection": ["descreen"],
 }

@@ -41,7 +41,7 @@ def build_probes(
         raise ValueError("the image or the sites do not fit the covers")
     rule = _RULE | {"weave": weave, "blur": model.blur}
     floats = probes.view(np.float32).reshape(len(sites), PROBE.itemsize // 4)
-    _edges.build(sites, np.ascontiguousarray(covers), expected, *model.terms(), rule, floats)
+    _edges.build(sites, np.ascontiguousarray(covers), np.ascontiguousarray(expected), *model.terms(), rule, floats)
     return probes
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from kernels.scenes import between_nodes, bilinear, cut, in_every_layout, noise, view_of
-from strikeoff_kernels.match import MOST_COST, MOST_POINTS, CoarseMap, Lattice, cheapest
+from strikeoff_kernels.match import MOST_COST, MOST_POINTS, CoarseMap, Lattice, best_slide, cheapest
 from strikeoff_kernels.view import LEVEL_PEDESTAL, aligned_view
 
 
@@ -62,3 +62,11 @@ def test_wrong_shapes_are_refused():
     ):
         with pytest.raises(ValueError):
             call()
+
+
+@pytest.mark.parametrize("corner", [(0, 0), (6, 1), (2, 4)])
+def test_a_patch_is_found_in_a_larger_picture(corner):
+    wanted, (x, y) = noise(5, 34, 51, 3), corner
+    assert best_slide(wanted[y : y + 30, x : x + 45] ^ 7, wanted) == corner
+    with pytest.raises(ValueError):
+        best_slide(wanted, wanted[1:])

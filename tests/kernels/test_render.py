@@ -4,7 +4,7 @@ import pytest
 from kernels.scenes import noise, patches
 from strikeoff_kernels.blocks import BLOCK
 from strikeoff_kernels.palette import TABLE_SHAPE
-from strikeoff_kernels.render import SCATTER, PrintModel, changed_blocks, draw, mix
+from strikeoff_kernels.render import KEPT, SCATTER, PrintModel, changed_blocks, draw, mix, mix_variants
 
 DYES = np.float32([(0.9, 0.5, 0.4), (0.45, 0.6, 0.85), (0.95, 0.9, 0.5)])
 CAMERA = np.float32([(0.8, 0.1, 0.02), (0.05, 0.75, 0.1), (0, 0.15, 0.7)])
@@ -112,3 +112,16 @@ def test_a_measured_overprint_is_drawn_as_it_mixes_and_outlasts_a_change_of_opac
 def test_an_overprint_of_a_screen_that_is_not_there_is_refused():
     with pytest.raises(ValueError):
         mix(MODEL._replace(overprints=np.float32([(0, 3, 0, 0, 0)])), np.zeros((3, 4)))
+
+
+def test_a_variant_stands_in_for_the_covers_that_it_does_not_keep():
+    covers, variants = np.random.default_rng(4).random((3, 600)), np.float32([[KEPT] * 3, (0, KEPT, 0.4)])
+    wanted = [plain_light(MODEL, np.where(each[:, None] == KEPT, covers, each[:, None])) for each in variants]
+    np.testing.assert_allclose(mix_variants(MODEL, covers, variants).transpose(1, 2, 0), wanted, atol=1e-5)
+
+
+def test_a_screen_is_drawn_only_in_the_blocks_that_list_it():
+    covers, image = covers_of(20, 2 * BLOCK), np.zeros((20, 2 * BLOCK, 3), np.uint8)
+    draw(MODEL, covers, ENCODE, ONE_COLOUR, NO_LEFTOVER, image, screens=np.uint32([[0b111, 0b101]]))
+    np.testing.assert_array_equal(image[:, :BLOCK], drawn(covers)[:, :BLOCK])
+    np.testing.assert_array_equal(image[:, BLOCK:], drawn(covers * np.uint8([1, 0, 1])[:, None, None])[:, BLOCK:])

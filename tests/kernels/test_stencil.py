@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from kernels.scenes import noise
-from strikeoff_kernels.stencil import LEVELS, moved, try_shifts, try_trails
+from strikeoff_kernels.stencil import LEVELS, covers_at, moved, try_shifts, try_trails
 
 RNG = np.random.default_rng(0)
 POINTS, COSTS = RNG.integers(-100, 100, (60, 2)).astype(np.intc), RNG.random((60, LEVELS), np.float32)
@@ -78,3 +78,15 @@ def test_wrong_shapes_are_refused(costs):
         try_shifts(noise(0, 4, 4), POINTS, costs, POINTS)
     with pytest.raises(ValueError):
         try_trails(noise(0, 4, 4), POINTS, costs, np.arange(3), [1])
+
+
+def test_costs_may_lie_in_any_order_in_memory():
+    cover, costs = noise(6, 41, 29), np.asfortranarray(np.repeat(COSTS, 2, 0))[::2]
+    np.testing.assert_array_equal(try_shifts(cover, POINTS, costs, POINTS), try_shifts(cover, POINTS, COSTS, POINTS))
+
+
+@pytest.mark.parametrize("count", [0, 60, 2500])
+def test_covers_are_read_in_any_repeat(count):
+    covers, points = noise(7, 41, 29, 3).transpose(2, 0, 1), np.random.default_rng(7).integers(-99, 99, (count, 2))
+    wanted = [cover_at(cover, *points.T) / 255 for cover in covers]
+    np.testing.assert_allclose(covers_at(covers, points), wanted, atol=1e-6)

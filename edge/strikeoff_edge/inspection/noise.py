@@ -12,6 +12,8 @@ from strikeoff_kernels.view import View
 USUAL_TIMES, MORE_PER_MILLION, LEAST_MORE = 3, 40, 40
 # In the envelope's levels.
 SLACK_STEP, MOST_SLACK = 3, 30
+# Noise only just leaves the envelope. A blob whose pixels lie further out than this on average is something else.
+MOST_EXCESS = 7
 SAMPLED_BLOBS, PARTS = 96, 5
 _AROUND_MM = np.array([(0, 0), (1.5, 0), (-1.5, 0), (0, 1.5), (0, -1.5)])
 
@@ -39,13 +41,15 @@ class NoiseGuard:
         return scan
 
     def _specks(self, view: View, scan: Scan, troubled: list[int]) -> float:
-        """About how many blobs lie apart from these screens, and not just in a line across or along the web."""
-        reference, corners = self._reference, scan.blobs[:: 1 + len(scan.blobs) // SAMPLED_BLOBS, :2]
-        each = len(scan.blobs) / max(len(corners), 1)
+        """About how many faint blobs lie apart from these screens, and not just in a line across or along the web."""
+        reference, blobs = self._reference, scan.blobs[:: 1 + len(scan.blobs) // SAMPLED_BLOBS]
+        corners = blobs[blobs[:, 4] <= MOST_EXCESS * (blobs[:, 6] - blobs[:, 5]), :2]
+        rows = int(blobs[:, 1].max(initial=0)) + 1 if scan.overflow else view.rows  # the list ends where it is full
+        each = len(scan.blobs) / max(len(blobs), 1) * view.rows / rows
         if troubled and len(corners):
             points = np.array([view.to_exemplar(x, y) for x, y in corners.tolist()])[:, None]
             x, y = ((points + _AROUND_MM / reference.job.mm_per_pixel).astype(np.intp) % reference.job.period).T
             near = [covers[screen][y, x] for screen in troubled for covers in (reference.covers, reference.job.covers)]
             corners = corners[np.max(near, (0, 1)) < 20]
-        parts = (corners * PARTS // (view.columns, view.rows)).T
+        parts = (corners * PARTS // (view.columns, rows)).T
         return each * PARTS * min(float(np.median(np.bincount(part, minlength=PARTS))) for part in parts)

@@ -80,9 +80,9 @@ class ScreenWatch:
         self.moved, self._redrawn = self._redrawn, set()
 
     def troubled(self) -> list[int]:
-        """The screens that are known or seem to print otherwise than was taught."""
+        """The screens that are known to print otherwise than was taught."""
         unsettled = [each.index for each in self.screens if each.astray or each.wrong_paste or each.tolerated]
-        return [*{*unsettled, *self.reference.changed, *self.moved, *self.restless}]
+        return [*{*unsettled, *self.reference.changed, *self.moved}]
 
     def rescue(self, view: View) -> bool:
         """For a frame whose edges do not match: redraws every screen that can be found somewhere else, or nowhere."""
