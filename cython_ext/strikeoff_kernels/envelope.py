@@ -1,5 +1,8 @@
 """The band of levels that sound cloth may show at each pixel."""
 
+from collections.abc import Iterable
+from copy import copy
+
 import numpy as np
 
 from strikeoff_kernels import _envelope
@@ -39,6 +42,14 @@ class Envelope:
         # One more tile of columns, so that a tile never has to wrap.
         self.low, self.high = np.empty((2, self.rows, self.columns + TILE, 3), np.uint8)
         self.redraw(self._taught)
+
+    def widened(self, images: Iterable[np.ndarray]) -> "Envelope":
+        """A copy that holds these images too."""
+        wider = copy(self)
+        wider.low, wider.high = self.low.copy(), self.high.copy()
+        for image in images:
+            wider.redraw(image, merge=True)
+        return wider
 
     def redraw(
         self, expected: np.ndarray, blocks: np.ndarray | None = None, doubt_share: float = 0, merge: bool = False

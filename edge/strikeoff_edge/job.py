@@ -42,6 +42,7 @@ class Norms:
     sigmas: tuple[float, float]  # how far the cloth strays darker and lighter, in multiples of its scatter
     sharpness: float
     blobs: float  # how many a frame usually has outside the envelope
+    colour_sharpness: float = 0  # of chroma over that of luma, at the print's edges
 
 
 @dataclass(frozen=True)

@@ -163,6 +163,23 @@ def test_a_lossy_recording_of_a_job_taught_on_clean_frames_asks_once_and_still_s
     assert notices == [("noisy", "raised"), ("noisy", "cleared")]
 
 
+def test_colour_that_a_jpeg_bleeds_across_edges_is_no_defect_and_hides_no_band():
+    line = Range(make_design("sparse", 5, screens=8), Mount(728, 544, 0.4), seed=5)
+    watcher = Watcher(teach_on(line, turns=3), line)
+    line.start("bands", interval_mm=310)
+    for frame in line.frames(24):
+        watcher.feed(cv2.imdecode(cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, 90])[1], cv2.IMREAD_COLOR))
+    report = watcher.finish()
+    assert report["defects"] == [] and report["interval_mm"] == pytest.approx(310, rel=0.02)
+
+
+def test_a_screen_that_jumps_is_not_taken_for_noise(job, new_range):
+    line, evidence = new_range(), []
+    line.start("misfit", screen=1, offset_mm=(1.5, 0.4), start_mm=290)
+    Watcher(job, line, on_evidence=evidence.append).run(3)
+    assert any(each["moved"] for each in evidence) and not any(each["noisy"] for each in evidence)
+
+
 def test_a_rare_overprint_is_taught_as_it_prints():
     line = Range(make_design("sparse", 11, screens=7), Mount(), seed=11)
     job = teach_on(line, turns=3)

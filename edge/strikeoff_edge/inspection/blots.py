@@ -47,7 +47,11 @@ class BlotFinder:
         self._piece_bars = (job.norms.specks[0] * _PIECE_SHARES).astype(np.float32)
 
     def scan(self, view: View, slack: int = 0) -> Scan:
-        return self._scanner.scan(view, self._reference.envelope, self._least_mass, slack)
+        return self._scanner.scan(view, self._reference.for_marks, self._least_mass, slack)
+
+    def scan_levels(self, view: View) -> Scan:
+        """Flags nothing. Bands need the plain envelope: the one for compressed pictures leaves little flat cloth."""
+        return self._scanner.scan(view, self._reference.envelope, self._least_mass, 255)
 
     def appraise(self, view: View, scan: Scan) -> tuple[np.ndarray, list[int]]:
         """The measures of each blob, and those blobs that could be a piece of a mark."""

@@ -17,8 +17,6 @@ REMEMBERED_SAMPLES = 400
 # A change counts beyond this many times the play seen in the good frames. The tolerances allow for the usual play.
 PLAYS, USUAL_PLAY_DELTA_E = 3.5, 0.4
 JUMP_DELTA_E = 1.0
-# Samples on thin lines scatter this much more for each pixel that the screen lies from where it is drawn.
-ASTRAY_SCATTER = 4
 GAP_COVER = 0.4
 LEAST_GAP_SHARE = 0.08
 
@@ -42,8 +40,8 @@ class Ink:
         self.measured = False
         self.texture: str | None = None
 
-    def update(self, sums: list[float], readings: np.ndarray, astray: float) -> None:
-        """`sums` is its row from the sampler, `readings` all of the frame's, and `astray` its error in pixels."""
+    def update(self, sums: list[float], readings: np.ndarray, scatter: float) -> None:
+        """`sums` is its row from the sampler, `readings` all of the frame's, and `scatter` is 1 as in teaching."""
         count, red, green, blue, ink, ink_squares = sums
         self.measured = count >= LEAST_SAMPLES
         if not self.measured:
@@ -52,7 +50,7 @@ class Ink:
         if ink_squares / count - (ink / count) ** 2 > self._uneven_from:
             own = readings[readings[:, OWNER] == self.screen]
             self._recent.append(own)
-            self.texture = self._judge_texture(self._sigma * (1 + ASTRAY_SCATTER * max(astray - 0.2, 0)))
+            self.texture = self._judge_texture(self._sigma * scatter)
             # A seam or a streak must not pass for a change of shade.
             usual = own[np.abs(own[:, INK] - np.median(own[:, INK])) <= 3 * self._sigma + 0.03]
             if self.texture or len(usual) < 0.75 * count:

@@ -177,6 +177,8 @@ class Inspector:
             return events
         self._state, resumed, self._interrupted = "inspecting", self._interrupted, False
         from_mm, to_mm = self._span_mm()
+        if self._noise.follow_compression(view):
+            self._watch.forget_inks()
         scan = self._noise.scan(view, partial(self._finder.scan, view), self._watch.troubled)
         blots, awaited = self._finder.blots(view, scan, self._noise.slack), self._diagnosis.marks.awaits
         marks = describe_marks(view, self._reference, blots, origin, awaited, bool(self._watch.restless))
@@ -191,7 +193,7 @@ class Inspector:
             "restless": sorted(self._watch.restless),
             "moved": sorted(self._watch.moved),
             "repasted": sorted(self._watch.repasted),
-            "noisy": self._noise.slack > 0,
+            "noisy": self._noise.noisy,
             "skew": skew,
             "bow": bow,
             "marks": [mark for mark in marks if not mark.get("hairline")],
@@ -201,7 +203,7 @@ class Inspector:
         self._in_hand = None
         if self._on_evidence:
             self._on_evidence(evidence)
-        return events + self._feed_bands(scan, evidence, origin[1], time_s)
+        return events + self._feed_bands(view, scan, evidence, origin[1], time_s)
 
     def _witness(self, screen: int) -> Event:
         assert self._in_hand is not None
@@ -211,10 +213,12 @@ class Inspector:
         )
         return found
 
-    def _feed_bands(self, scan: Scan, evidence: Event, origin_row: float, time_s: float | None) -> list[Event]:
+    def _feed_bands(
+        self, view: View, scan: Scan, evidence: Event, origin_row: float, time_s: float | None
+    ) -> list[Event]:
         if self._watch.moved or self._watch.repasted or scan.overflow:
             return []
-        residual, weight = self._residual.of(scan)
+        residual, weight = self._residual.of(self._finder.scan_levels(view) if self._reference.compressed else scan)
         step_mm = self._residual.step_mm
         start_mm = (scan.first_row - origin_row) * self.job.mm_per_pixel + step_mm / 2
         for mark in evidence["marks"]:

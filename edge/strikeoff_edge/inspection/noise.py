@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from strikeoff_edge.inspection.compression import colour_sharpness
+from strikeoff_edge.inspection.examine import across_edges
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_kernels.scan import Scan
 from strikeoff_kernels.view import View
@@ -15,7 +17,15 @@ SLACK_STEP, MOST_SLACK = 3, 30
 # Noise only just leaves the envelope. A blob whose pixels lie further out than this on average is something else.
 MOST_EXCESS = 7
 SAMPLED_BLOBS, PARTS = 96, 5
+# Pictures count as compressed when their colour is less sharp than this share of what was taught.
+COMPRESSED_BELOW_SHARE = 0.88
+CHECK_EVERY_FRAMES, CHECK_NOISY_EVERY_FRAMES = 128, 8
 _AROUND_MM = np.array([(0, 0), (1.5, 0), (-1.5, 0), (0, 1.5), (0, -1.5)])
+
+
+def sharpness_of_colour(view: View, reference: Reference) -> float:
+    pairs = across_edges(view, reference.job.sites.probes, 150, np.array([-1, 1], np.intc))
+    return colour_sharpness(view, reference.expected, pairs)
 
 
 class NoiseGuard:
@@ -25,6 +35,26 @@ class NoiseGuard:
         job, self._reference, self.slack = reference.job, reference, 0
         more = max(MORE_PER_MILLION * job.mount.shape[0] * job.mount.shape[1] / 1e6, LEAST_MORE)
         self._most_blobs = USUAL_TIMES * job.norms.blobs + more
+        self._unchecked_frames = CHECK_EVERY_FRAMES
+
+    @property
+    def noisy(self) -> bool:
+        return self.slack > 0 or self._reference.compressed
+
+    def follow_compression(self, view: View) -> bool:
+        """Looks now and then at whether the pictures are compressed. Returns whether the reference had to change."""
+        reference = self._reference
+        self._unchecked_frames += 1
+        if self._unchecked_frames < (CHECK_NOISY_EVERY_FRAMES if self.noisy else CHECK_EVERY_FRAMES):
+            return False
+        usual = reference.job.norms.colour_sharpness
+        compressed = sharpness_of_colour(view, reference) < COMPRESSED_BELOW_SHARE * usual
+        if compressed == reference.compressed:
+            self._unchecked_frames = 0
+            return False
+        # The next frame is checked too: one in which a screen moves can look compressed.
+        reference.allow_compression(compressed)
+        return True
 
     def scan(self, view: View, scan_with: Callable[[int], Scan], troubled: Callable[[], list[int]]) -> Scan:
         """Scans with more slack until few blobs are left that are not at one of the `troubled` screens."""

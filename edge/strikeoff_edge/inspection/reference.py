@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from strikeoff_edge.inspection.compression import compressed_bounds
 from strikeoff_edge.inspection.correction import add_correction
 from strikeoff_edge.inspection.levels import ENCODE, log_level, raised, weave_of
 from strikeoff_edge.job import Job
@@ -20,6 +21,8 @@ EDGE_SHARES = ((0.12, 0.2, 0.4), (0.32, 0.16, 0.05))
 # A redrawn colour may be an overprint that teaching never saw, so it may be out by this share of its change.
 DOUBT_SHARE = 0.25
 NEAR_MM = 0.8
+# In compressed pictures, a sample is left out if other colours bleed into it by this share of its level.
+MOST_BLEEDING = 0.02
 # Teaching sees overprints mostly as blurred hairlines, and finds about three quarters of the pastes' opacity.
 TRUE_OPACITY_TIMES = 1.35
 
@@ -60,7 +63,7 @@ class Reference:
         self._draw(self.taught, job.model.dyes)
         self.expected = self.taught.copy()
         darker, lighter = job.norms.sigmas
-        self.envelope = Envelope(
+        self.envelope = self.for_marks = Envelope(
             self.taught,
             job.grain.table,
             darker * job.grain.sigma,
@@ -68,7 +71,8 @@ class Reference:
             True,
             lighter / darker,
         )
-        self._opacity_set = self._drawn_again = False
+        self._opacity_set = self._drawn_again = self.compressed = False
+        self._bleeding = np.zeros(len(job.sites.samples))
         self._tolerated: dict[int, list[np.ndarray]] = {}
         self._probe_sites = job.sites.probes.copy()
         self._probes = np.zeros(len(self._probe_sites), PROBE)
@@ -107,6 +111,16 @@ class Reference:
                 np.minimum(dye * np.exp(shade * GAMMA / SCATTER), np.maximum(dye, 1)) for shade in shades
             ]
         self._bound(self._blocks_of(screen))
+
+    def allow_compression(self, compressed: bool) -> None:
+        """For compressed pictures, `for_marks` is wider than `envelope` near the print's edges."""
+        self.version += compressed != self.compressed
+        self.compressed, self.for_marks = compressed, self.envelope
+        if compressed:
+            sites, bounds = self._moved_sites(self.job.sites.samples), compressed_bounds(self.expected)
+            self.for_marks = self.envelope.widened(bounds)
+            low, high, own = (raised(self._at(image, sites)) for image in (*bounds, self.expected))
+            self._bleeding = np.abs((low + high) / own - 2).max(1)
 
     def moved_near(self, x: float, y: float) -> bool:
         """Whether a screen's edge has come to or left the pixels about this exemplar point since teaching."""
@@ -152,7 +166,8 @@ class Reference:
         sites, owners = self._moved_sites(self.job.sites.samples), self.job.sites.samples[:, 2]
         levels = raised(self._at(self.expected, sites))
         missing = np.array([stencil.missing for stencil in self.stencils] + [False])
-        usable = np.flatnonzero(missing[owners] | (np.abs(levels / self._sample_levels - 1).max(1) < 0.04))
+        shown = missing[owners] | (np.abs(levels / self._sample_levels - 1).max(1) < 0.04)
+        usable = np.flatnonzero(shown & (self._bleeding < MOST_BLEEDING) if self.compressed else shown)
         order = usable[np.argsort(sites[usable, 1], kind="stable")]
         levels *= np.exp(self.job.norms.error[owners])
         return sites[order], levels[order], self._sample_ink[order], owners[order]
@@ -198,3 +213,4 @@ class Reference:
                 dyes[screen] = shade
                 self._draw(image, dyes, own)
                 self.envelope.redraw(image, own, merge=True)
+        self.allow_compression(self.compressed)

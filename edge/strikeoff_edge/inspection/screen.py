@@ -20,6 +20,8 @@ LEAST_PROBES = 5
 REDRAWN_STRAIN = 0.06
 LONGEST_REST_FRAMES = 6
 TOLERATE_FROM_DELTA_E = 2.3
+# Samples on thin lines scatter this much more for each pixel that the screen is drawn astray, and in a JPEG.
+ASTRAY_SCATTER, COMPRESSED_SCATTER = 4, 0.6
 
 
 class Screen:
@@ -81,7 +83,8 @@ class Screen:
     def follow_paste(self, readings: np.ndarray) -> bool:
         """Widens the envelope for a colour that is wrong all over, once two frames agree. Says if it is changing."""
         ink, held = self.ink, self.tolerated
-        ink.update(self.sums, readings, hypot(self.error[0], self.error[1]))
+        astray = max(hypot(self.error[0], self.error[1]) - 0.2, 0)
+        ink.update(self.sums, readings, 1 + ASTRAY_SCATTER * astray + COMPRESSED_SCATTER * self._reference.compressed)
         off_shade = ink.rough_difference > TOLERATE_FROM_DELTA_E * (0.6 if held else 1)
         if not ink.measured or not (held or off_shade or ink.texture or self.wrong_paste):
             return False

@@ -101,11 +101,14 @@ class ScreenWatch:
         before, pixel_mm = self.reference.stencils[index], self.reference.job.pixel_mm
         self._redraw(self.screens[index], stencil)
         self.offsets.restart(index, self._in_common_frame(index))
-        for screen in self.screens:  # its paste lay on the others' samples too
-            screen.ink.forget()
+        self.forget_inks()  # its paste lay on the others' samples too
         jump_mm = hypot(*np.subtract(stencil.offset, before.offset) * pixel_mm)
         if stencil.missing != before.missing or jump_mm > COARSE_REDRAW_MM:
             self._tracker.locator.redraw()
+
+    def forget_inks(self) -> None:
+        for screen in self.screens:
+            screen.ink.forget()
 
     def _most(self, suspects: list[Screen]) -> bool:
         return len(suspects) > max(len(self.screens) / 2, 2)

@@ -8,6 +8,7 @@ from strikeoff_edge.colour import to_lab
 from strikeoff_edge.inspection.blots import BlotFinder
 from strikeoff_edge.inspection.grain import Grain, learn_grain
 from strikeoff_edge.inspection.levels import distance_squared, log_level, raised
+from strikeoff_edge.inspection.noise import sharpness_of_colour
 from strikeoff_edge.inspection.register import LEAST_SAMPLES
 from strikeoff_edge.inspection.specks import learn_bars
 from strikeoff_edge.job import Norms
@@ -80,7 +81,8 @@ def learn_norms(found: Survey) -> Norms:
     strain, play = (strained + 0.1) / (read + 10), np.array([_shade_play(found, owner) for owner in range(owners)])
     specks = _specks(found)
     bars, blobs = learn_bars(specks, reference.weave), float(np.median([len(each) for each in specks]))
-    return Norms(strain, error, ink_sigma, play, bars, reference.job.norms.sigmas, sharpness, blobs)
+    colour = float(np.median([sharpness_of_colour(sighting.view, reference) for sighting in sightings]))
+    return Norms(strain, error, ink_sigma, play, bars, reference.job.norms.sigmas, sharpness, blobs, colour)
 
 
 def _shade_play(found: Survey, owner: int) -> float:

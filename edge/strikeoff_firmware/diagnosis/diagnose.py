@@ -10,7 +10,7 @@ Evidence is a JSON-able dict, so a recording of it gives the same verdicts on an
     restless         the screens, from 0, that the frame shows otherwise than the reference does
     moved            those of them that the reference has drawn anew
     repasted         those whose paste is changing
-    noisy            whether the envelope had to be widened for specks all over the frame
+    noisy            whether the envelope had to be widened, for specks all over the frame or for compression
     skew, bow        of the cloth, as shares of the view's width
     marks            what lies outside the envelope, with each screen's log likelihood of having caused it
     witness          for a screen that is first blamed in this frame: the scores of the wrong pixels, and a picture
