@@ -1,6 +1,8 @@
 import io
 import re
 import time
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 from click.testing import CliRunner
@@ -11,7 +13,7 @@ from strikeoff_host import client
 from strikeoff_host.cli import main
 from strikeoff_host.web import guards, signin
 from strikeoff_host.web.passwords import hash_password
-from web.stage import Visitor
+from web.stage import RunningHost, Visitor
 
 PASSWORD = "warp and weft"
 
@@ -136,3 +138,24 @@ def test_forms_and_uploads_have_limits(visitor, monkeypatch):
         visitor.post("/bands/pages", printer="p", page=(io.BytesIO(bytes(n)), "a.png")) for n in (99_000, 201_000)
     ]
     assert [answer.status_code for answer in answers] == [400, 413]
+
+
+def test_a_large_body_is_taken_only_from_someone_who_has_signed_in(shared, records, tmp_path):
+    def answer(cookie, body):
+        with closing(HTTPConnection(host.url.removeprefix("http://"), timeout=20)) as connection:
+            connection.request("POST", "/logout", body, {"Content-Length": "1000000", "Cookie": cookie})
+            return connection.getresponse().read()
+
+    def own_cookie():
+        name = shared.client.application.config["SESSION_COOKIE_NAME"]
+        return f"{name}={shared.client.get_cookie(name).value}"
+
+    shared.get("/login")
+    stranger = own_cookie()
+    sign_in(shared, "operator")
+    config = tmp_path / "host.toml"
+    config.write_text('[dashboard]\nallowed_hosts = ["strikeoff.mill.test"]\n')
+    with closing(RunningHost(records.path, "--config", str(config))) as host:
+        for cookie in ("", stranger, own_cookie() + "x"):
+            assert b"exceeds max_body" in answer(cookie, None)  # answered with none of the body sent
+        assert b"exceeds max_body" not in answer(own_cookie(), bytes(1_000_000))

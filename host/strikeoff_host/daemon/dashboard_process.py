@@ -12,13 +12,12 @@ import tempfile
 import threading
 from pathlib import Path
 
-from waitress.server import create_server
-
 from strikeoff_edge.errors import InputError
 from strikeoff_host.state import StateFolder
-from strikeoff_host.web import SERVER_OPTIONS, create_app
+from strikeoff_host.web import create_app
 from strikeoff_host.web.priors import keep_delivered
 from strikeoff_host.web.ranges import resume_changeovers
+from strikeoff_host.web.server import make_server
 
 _PROBE_EVERY_S = 20
 _MISSED_PROBES = 3
@@ -39,7 +38,7 @@ def main() -> None:
     tempfile.tempdir = str(StateFolder(db).subfolder("uploads"))
     listener = socket.socket(fileno=settings["listener"])
     listener.set_inheritable(False)
-    server = create_server(app, sockets=[listener], **SERVER_OPTIONS)
+    server = make_server(app, listener)
     threading.Thread(target=keep_delivered, args=(db,), daemon=True).start()
     resume_changeovers(app)
     print("ready", flush=True)

@@ -10,15 +10,6 @@ from strikeoff_edge.link.address import is_loopback
 from strikeoff_host.web import context, drawing, errors, guards, links, ranges, signin, wording
 from strikeoff_host.web.pages import BLUEPRINTS
 
-# For waitress. The low watermark makes a slow download wait, instead of piling up in memory.
-SERVER_OPTIONS: dict[str, Any] = {
-    "threads": 16,
-    "connection_limit": 400,
-    "max_request_body_size": guards.LARGEST_UPLOAD,
-    "outbuf_high_watermark": 1 << 20,
-    "ident": "strikeoff",
-}
-
 
 def create_app(db: Path, *, bind: str = "127.0.0.1", allowed_hosts: Sequence[str] = (), **settings: Any) -> Flask:
     """The dashboard for a database. People must sign in unless it can be reached from this computer alone."""
