@@ -27,7 +27,7 @@ def mark(size_um=4000, lack=(), extra=(), x_um=100_000, y_um=80_000, **more):
         made[key] = [0.0 if screen in screens else NO_FIT for screen in (1, 2, 3)]
     made.update({"screens": [screen - 1 for screen in lack + extra], "under": [screen - 1 for screen in lack]})
     made.update({"pale": bool(lack), "cause": "resist" if lack else "stain", "bare": NO_FIT, "depth": 0.9})
-    made.update({"near": [], "doubtful": False, "mild": False})
+    made.update({"near": [], "beside": [], "doubtful": False, "mild": False})
     return dict(made, **more)
 
 

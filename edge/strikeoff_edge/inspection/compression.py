@@ -11,7 +11,7 @@ BLEED_PIXELS = 1.3
 RING_PIXELS, RING_SHARE = 5, 0.18
 # Summed squares of steps in chroma, in levels. With less in view, a frame says little of its colour's sharpness.
 TELLING_CHROMA = 8000
-_TO_LUMA_AND_CHROMA = np.float32([[0.299, 0.587, 0.114], [0.5, -0.419, -0.081], [-0.169, -0.331, 0.5]])
+_TO_LUMA_AND_CHROMA = np.array([[0.299, 0.587, 0.114], [0.5, -0.419, -0.081], [-0.169, -0.331, 0.5]], np.float32)
 
 
 def colour_sharpness(view: View, expected: np.ndarray, pairs: np.ndarray) -> float:

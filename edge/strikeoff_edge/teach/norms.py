@@ -75,7 +75,7 @@ def learn_norms(found: Survey) -> Norms:
         if len(own) >= 20:
             middle = np.median(own[:, ERROR], 0)
             error[owner] = np.clip(own[:, ERROR], middle - 3 * reference.weave, middle + 3 * reference.weave).mean(0)
-            ink_sigma[owner] = np.subtract(*np.percentile(own[:, INK], (84, 16))) / 2
+            ink_sigma[owner] = max(_scatter(own), 0.75 * _usual_worst_scatter(found, owner))
     read, strained = np.sum([sighting.tally for sighting in sightings], 0).T
     sharpness = float(np.median([sighting.sharpness for sighting in sightings]))
     strain, play = (strained + 0.1) / (read + 10), np.array([_shade_play(found, owner) for owner in range(owners)])
@@ -83,6 +83,16 @@ def learn_norms(found: Survey) -> Norms:
     bars, blobs = learn_bars(specks, reference.weave), float(np.median([len(each) for each in specks]))
     colour = float(np.median([sharpness_of_colour(sighting.view, reference) for sighting in sightings]))
     return Norms(strain, error, ink_sigma, play, bars, reference.job.norms.sigmas, sharpness, blobs, colour)
+
+
+def _scatter(readings: np.ndarray) -> float:
+    return float(np.subtract(*np.percentile(readings[:, INK], (84, 16))) / 2)
+
+
+def _usual_worst_scatter(found: Survey, owner: int) -> float:
+    """Where one solid motif holds most samples, the frames without it have only those on thin lines."""
+    frames = [sighting.readings[sighting.readings[:, OWNER] == owner] for sighting in found.sightings]
+    return float(np.percentile([_scatter(each) for each in frames if len(each) >= 2 * LEAST_SAMPLES] or [0], 75))
 
 
 def _shade_play(found: Survey, owner: int) -> float:

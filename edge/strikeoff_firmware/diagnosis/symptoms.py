@@ -23,10 +23,12 @@ def of_change(mark: "Mark", screen: int, of_paste: bool) -> bool:
     if mark["cause"] != "seam":
         return screen in mark["under" if of_paste else "screens"] + mark["near"]
     # Only a stripe across the web, or a ground, can change in a band.
-    all_its_own = mark["under"] == [screen] and (mark["mild"] or mark["length_um"] > WIDE_BAND_UM)
-    return all_its_own or screen in mark["screens"] + mark["near"] + mark["under"] * (
-        mark["length_um"] > 2 * WIDE_BAND_UM
-    )
+    length_um, under = mark["length_um"], screen in mark["under"]
+    if mark["under"] == [screen] and (mark["mild"] or length_um > WIDE_BAND_UM):
+        return True
+    # A seam over bare cloth may have a paste's colour by chance, far from any of that screen's shapes.
+    fits = screen in mark["screens"] and (under or screen in mark["beside"] or length_um > WIDE_BAND_UM)
+    return fits or screen in mark["near"] or (under and length_um > 2 * WIDE_BAND_UM)
 
 
 def of_fault(mark: "Mark", screen: int, kind: str) -> bool:
