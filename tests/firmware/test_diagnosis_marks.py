@@ -130,8 +130,9 @@ def test_a_seam_is_logged_once():
 
 def test_a_seam_in_a_restless_screen_s_colour_is_a_seam_unless_it_lies_by_that_screen_s_shapes():
     seam = mark(extra=(2,), cause="seam", width_um=300_000, length_um=7000, solid=False)
-    assert Cloth().frames(1, marks=[seam], restless=[1]).turns(2).verdicts() == [("seam", None)]
-    assert Cloth().frames(1, marks=[dict(seam, beside=[1])], restless=[1]).turns(2).verdicts() == []
+    for beside, verdicts in (([], [("seam", None)]), ([1], [])):
+        cloth = Cloth().frames(1, marks=[dict(seam, beside=beside)], restless=[1]).frames(4, restless=[1])
+        assert cloth.turns(2).verdicts() == verdicts
 
 
 def test_a_mark_that_stays_in_the_picture_is_on_the_lens():

@@ -8,7 +8,7 @@ import numpy as np
 from strikeoff_edge.inspection.locate import vertex
 from strikeoff_edge.inspection.reference import Reference, Stencil
 from strikeoff_edge.job import Job
-from strikeoff_kernels.render import KEPT, mix, mix_variants
+from strikeoff_kernels.render import KEPT, mix_variants
 from strikeoff_kernels.stencil import LEVELS, covers_at, try_shifts, try_trails
 from strikeoff_kernels.surprise import surprise
 from strikeoff_kernels.view import View
@@ -25,8 +25,6 @@ LEAST_GAIN = 15
 IN_PLACE_SHARE, FOUND_SHARE, NEARBY_SHARE = 0.05, 0.08, 0.14
 # The share of the present cost that another stencil may leave. A faint smear, or its end, leaves more.
 SURE_SHARE, HINT_SHARE = 0.72, 0.88
-LEAST_OVERPRINTS = 12
-_OPACITIES = [step / 20 for step in range(20)]
 _CROSS = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)], np.intc)
 _COVERS = np.linspace(0, 1, LEVELS, dtype=np.float32)
 
@@ -34,7 +32,7 @@ _COVERS = np.linspace(0, 1, LEVELS, dtype=np.float32)
 class Verdict(NamedTuple):
     stencil: Stencil
     gain: float  # in log likelihood, over the stencil that the reference has now
-    opacity: float | None = None  # of the pastes, if the move shows enough overprint to tell
+    shown: tuple[np.ndarray, np.ndarray] | None = None  # for a move: points that show it, and the colours there
     sure: bool = True  # otherwise it counts only if the next frames say the same
 
 
@@ -95,7 +93,7 @@ def examine(view: View, reference: Reference, screen: int) -> Verdict | None:
     since = slice(_move_begins(reference.covers[screen], cover, stencil, points, costs), None)
     if since.start:
         stencil = Stencil(_settle_shift(cover, points[since], costs[since], np.round(stencil.offset).astype(int))[1])
-    return Verdict(stencil, present - cost, _opacity(reference, screen, stencil, points[since], colours[since]))
+    return Verdict(stencil, present - cost, (points[since], colours[since]))
 
 
 def _move_begins(drawn: np.ndarray, cover: np.ndarray, stencil: Stencil, points: np.ndarray, costs: np.ndarray) -> int:
@@ -107,23 +105,6 @@ def _move_begins(drawn: np.ndarray, cover: np.ndarray, stencil: Stencil, points:
     )
     first = int(np.cumsum(after - before)[: -len(points) // 3].argmax())
     return first if first > len(points) // 20 else 0
-
-
-def _opacity(
-    reference: Reference, screen: int, stencil: Stencil, points: np.ndarray, colours: np.ndarray
-) -> float | None:
-    """Good print overprints only in hairlines, which teaching measures poorly. A misfit shows it plainly."""
-    job, offset = reference.job, np.round(stencil.offset).astype(np.intc)
-    around = (_CROSS[:, None] + points).reshape(-1, 2)
-    covers = covers_at(reference.covers, around)
-    covers[screen] = covers_at(job.covers[screen : screen + 1], around - offset)[0]
-    covers = covers.reshape(len(covers), len(_CROSS), -1)
-    overprinted = np.flatnonzero((covers.min(1) > 0.6).sum(0) >= 2)
-    if len(overprinted) < LEAST_OVERPRINTS:
-        return None
-    covers = covers[:, 0].take(overprinted, 1)
-    light = np.stack([mix(job.model.with_opacity(opacity), covers).T for opacity in _OPACITIES], 1)
-    return _OPACITIES[int(surprise(light, colours[overprinted], 0.1, 0.06).sum(1).argmin())]
 
 
 def _cover_costs(reference: Reference, screen: int, points: np.ndarray, colours: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from math import hypot
 import numpy as np
 
 from strikeoff_edge.inspection.examine import Verdict, examine
+from strikeoff_edge.inspection.opacity import OpacityGauge
 from strikeoff_edge.inspection.reference import Stencil
 from strikeoff_edge.inspection.register import Tracker
 from strikeoff_edge.inspection.screen import REDRAW_FROM_PIXELS, Screen
@@ -40,6 +41,7 @@ class ScreenWatch:
         self.repasted: set[int] = set()
         self.prompted: list[int] = []
         self._redrawn: set[int] = set()
+        self._opacity = OpacityGauge(self.reference)
         self._ill_drawn_from = max(ILL_DRAWN_PIXELS, ILL_DRAWN_MM / job.mm_per_pixel)
         self._shows_lamp = np.ones(len(self.screens) + 1, np.uint8)
 
@@ -66,8 +68,8 @@ class ScreenWatch:
             if self._most(suspects) and hypot(x, y) > SEARCH_REACH and self._fits_better(view, left - x, top - y):
                 left, top = left - x, top - y
             else:
-                if verdict.opacity is not None:
-                    self.reference.learn_opacity(verdict.opacity)
+                if verdict.shown:
+                    self._opacity.learn(screen.index, verdict.stencil.offset, *verdict.shown)
                 self.set_stencil(screen.index, verdict.stencil)
                 self._refit(view, left, top)
                 latest = screen
