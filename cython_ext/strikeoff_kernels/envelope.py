@@ -51,6 +51,13 @@ class Envelope:
             wider.redraw(image, merge=True)
         return wider
 
+    def open(self, points: np.ndarray) -> None:
+        """Lets any level pass at these points (x, y) of a periodic image, until their blocks are redrawn."""
+        x, y = (points % (self.columns, self.rows)).T
+        for start in range(0, self.columns + TILE, self.columns):
+            held = x + start < self.columns + TILE
+            self.low[y[held], x[held] + start], self.high[y[held], x[held] + start] = 0, 255
+
     def redraw(
         self, expected: np.ndarray, blocks: np.ndarray | None = None, doubt_share: float = 0, merge: bool = False
     ) -> None:

@@ -85,3 +85,25 @@ def test_wrong_shapes_are_refused():
     for parts in ((noise(0, 41, 40, 3), None), (image, np.ones((3, 2), np.uint8))):
         with pytest.raises(ValueError):
             envelope.redraw(*parts)
+
+
+@pytest.mark.parametrize("columns", [20, 100])
+def test_opened_pixels_pass_anything_in_every_repeat_until_they_are_redrawn(columns):
+    image = patches(5, 30, columns)
+    envelope = Envelope(image, TABLE, ALLOWANCE, EDGE_SHARE, True)
+    low, high, opened = envelope.low.copy(), envelope.high.copy(), np.zeros((*envelope.low.shape[:2], 1), bool)
+    envelope.open(np.array([(3 - columns, 37)]))
+    opened[7, 3::columns] = True
+    np.testing.assert_array_equal(
+        [envelope.low, envelope.high], [np.where(opened, 0, low), np.where(opened, 255, high)]
+    )
+    envelope.redraw(image)
+    np.testing.assert_array_equal([envelope.low, envelope.high], [low, high])
+
+
+def test_a_widened_copy_holds_both_images_and_leaves_the_first_envelope_alone():
+    image, other = patches(6, 30, 50), patches(7, 30, 50)
+    first, second = (Envelope(each, TABLE, ALLOWANCE, EDGE_SHARE, True) for each in (image, other))
+    before, wider = first.high.copy(), first.widened([other])
+    np.testing.assert_array_equal(wider.high, np.maximum(before, second.high))
+    np.testing.assert_array_equal(first.high, before)

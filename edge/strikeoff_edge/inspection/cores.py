@@ -35,13 +35,18 @@ def core_points(view: View, blot: Blot) -> np.ndarray:
 
 def redrawn_share(view: View, reference: Reference, blot: Blot, points: np.ndarray, solid: bool) -> float:
     """How much of the blot, whose core is at these `points`, lies where the reference has changed since teaching."""
-    share = reference.redrawn_share(np.rint(points).astype(np.intc))
+    share = np.count_nonzero(reference.redrawn(np.rint(points).astype(np.intc))) / len(points)
     if share <= GUESSED_ABOVE or not solid:
         return share
     # The strongest pixels of a solid blot gather where the print is palest, which may be a moved screen's gap.
+    return np.count_nonzero(reference.redrawn(all_points(view, blot))) / len(blot.pixels)
+
+
+def all_points(view: View, blot: Blot) -> np.ndarray:
+    """The whole exemplar points of all its pixels."""
     left, top = blot.box[:2]
     x, y = view.to_exemplar(left, top)
-    return reference.redrawn_share(blot.pixels[:, :2] + np.array([round(x - left), round(y - top)], np.intc))
+    return blot.pixels[:, :2] + np.array([round(x - left), round(y - top)], np.intc)
 
 
 def read_cores(view: View, reference: Reference, blots: list[Blot], places: list[np.ndarray]) -> list[Core]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from strikeoff_edge.inspection.blame import FITS_ABOVE, Scores, published_scores
 from strikeoff_edge.inspection.blots import Blot
-from strikeoff_edge.inspection.cores import GUESSED_ABOVE, Core, core_points, read_cores, redrawn_share
+from strikeoff_edge.inspection.cores import GUESSED_ABOVE, Core, all_points, core_points, read_cores, redrawn_share
 from strikeoff_edge.inspection.pictures import good_and_bad
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_edge.inspection.shapes import is_hairline, is_pucker, is_solid
@@ -58,6 +58,8 @@ def describe_marks(
             continue
         in_doubt = redrawn_share(view, reference, blot, points := core_points(view, blot), mark["solid"])
         if in_doubt > GUESSED_ABOVE and blot.strength < inf:
+            if not changing:  # or it would be weighed and passed over again in every repeat
+                reference.stop_flagging(all_points(view, blot))
             continue
         if mark["solid"] or (symptom and blot.crowded) or not is_pucker(view, reference, blot):
             chosen.append((blot, mark, in_doubt))

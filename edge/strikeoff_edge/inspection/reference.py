@@ -25,6 +25,7 @@ NEAR_MM = 0.8
 MOST_BLEEDING = 0.02
 # Teaching sees overprints mostly as blurred hairlines, and finds about three quarters of the pastes' opacity.
 TRUE_OPACITY_TIMES = 1.35
+_NEAR = np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)], np.intc)
 
 
 @dataclass(frozen=True)
@@ -132,17 +133,21 @@ class Reference:
             for screen in self.changed
         )
 
-    def redrawn_share(self, points: np.ndarray) -> float:
-        """The share of these exemplar points at which the print is not as it was taught, or may not be."""
+    def redrawn(self, points: np.ndarray) -> np.ndarray:
+        """Whether the print at each of these exemplar points is not as it was taught, or may not be."""
         if not (self._drawn_again or self._tolerated):
-            return 0.0
+            return np.zeros(len(points), bool)
         now, taught = (covers_at(image.transpose(2, 0, 1), points) for image in (self.expected, self.taught))
         changed = (np.abs(now - taught) > 10.5 / 255).any(0)
         if self.changed:  # a new overprint may be drawn much like the paste that was there, and not be so
             changed |= (np.abs(covers_at(self.covers, points) - covers_at(self.job.covers, points)) > 0.5).any(0)
-        if self.job.unsure is not None:
-            changed |= self._is_unsure(self.job.unsure, points)
-        return np.count_nonzero(changed) / len(points)
+        return changed if self.job.unsure is None else changed | self._is_unsure(self.job.unsure, points)
+
+    def stop_flagging(self, points: np.ndarray) -> None:
+        """For redrawn print about these points that has proved to be drawn wrongly, until it is drawn again."""
+        near = (points[:, None] + _NEAR).reshape(-1, 2)
+        moved = (np.abs(covers_at(self.covers, near) - covers_at(self.job.covers, near)) > 0.2).any(0)
+        self.for_marks.open(near[moved])
 
     def _is_unsure(self, unsure: np.ndarray, points: np.ndarray) -> np.ndarray:
         """Without CAD, whether a screen's fault may show at these points although its cover does not say so."""
