@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from printing import Watcher
-from strikeoff_edge.inspection.reference import Reference, Stencil
+from strikeoff_edge.inspection.reference import Reference
+from strikeoff_edge.inspection.stencil import Stencil
 from strikeoff_firmware.diagnosis.remedies import KINDS
 
 

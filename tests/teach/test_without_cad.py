@@ -11,7 +11,8 @@ from strikeoff_edge import Settings, load_job
 from strikeoff_edge.colour import ciede2000, to_lab
 from strikeoff_edge.errors import InputError
 from strikeoff_edge.files.jobfile import read_job_file
-from strikeoff_edge.inspection.reference import Reference, Stencil
+from strikeoff_edge.inspection.reference import Reference
+from strikeoff_edge.inspection.stencil import Stencil
 from strikeoff_edge.sources.simulator import Cloth, Mount, Range, make_design, small_range, write_frames, write_job
 from strikeoff_edge.teach.teaching import teach
 from strikeoff_edge.teach.without_cad.light import find_flat

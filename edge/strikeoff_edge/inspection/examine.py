@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from strikeoff_edge.inspection.locate import vertex
-from strikeoff_edge.inspection.reference import Reference, Stencil
+from strikeoff_edge.inspection.reference import Reference
+from strikeoff_edge.inspection.stencil import Stencil
 from strikeoff_edge.job import Job
 from strikeoff_kernels.render import KEPT, mix_variants
 from strikeoff_kernels.stencil import LEVELS, covers_at, try_shifts, try_trails

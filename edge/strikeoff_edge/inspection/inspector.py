@@ -15,9 +15,9 @@ from strikeoff_edge.inspection.follow import Follower
 from strikeoff_edge.inspection.marks import common_causes, describe_marks
 from strikeoff_edge.inspection.newcomer import find_newcomer
 from strikeoff_edge.inspection.noise import NoiseGuard
-from strikeoff_edge.inspection.reference import Stencil
 from strikeoff_edge.inspection.report import Report, screen_status
 from strikeoff_edge.inspection.residual import Residual
+from strikeoff_edge.inspection.stencil import Stencil
 from strikeoff_edge.inspection.travel import Odometer
 from strikeoff_edge.inspection.witness import witness
 from strikeoff_edge.job import Job

@@ -7,9 +7,9 @@ import numpy as np
 
 from strikeoff_edge.inspection.examine import Verdict, examine
 from strikeoff_edge.inspection.opacity import OpacityGauge
-from strikeoff_edge.inspection.reference import Stencil
 from strikeoff_edge.inspection.register import Tracker
 from strikeoff_edge.inspection.screen import REDRAW_FROM_PIXELS, Screen
+from strikeoff_edge.inspection.stencil import Stencil
 from strikeoff_kernels.offsets import Offsets
 from strikeoff_kernels.register import SEARCH_REACH
 from strikeoff_kernels.view import View

@@ -7,7 +7,8 @@ import numpy as np
 
 from strikeoff_edge.errors import InputError
 from strikeoff_edge.inspection.follow import Follower
-from strikeoff_edge.inspection.reference import Reference, Stencil
+from strikeoff_edge.inspection.reference import Reference
+from strikeoff_edge.inspection.stencil import Stencil
 from strikeoff_edge.job import Job
 from strikeoff_edge.mount import node_weights
 from strikeoff_kernels.view import View

@@ -99,9 +99,8 @@ class Diagnosis:
             if question.kind
         ]
         self._judge_noise(evidence["noisy"] and not faults, to_um)
-        unrest = Unrest(evidence["restless"], evidence["moved"], evidence["repasted"], faults)
-        if faults:
-            self.marks.reaches_um = [judge.reach_um() for judge in self.judges]
+        reaches_um = [judge.reach_um() for judge in self.judges] if faults else []
+        unrest = Unrest(evidence["restless"], evidence["moved"], evidence["repasted"], faults, reaches_um)
         self.marks.feed(marks, (from_um, to_um, evidence["sure"]), unrest, self._limits)
         return self.journal.take()
 

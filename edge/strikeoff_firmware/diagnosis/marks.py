@@ -32,13 +32,11 @@ class Marks:
         self._lens = Lens(circumference_um)
         self._waiting: "list[Mark]" = []
         self._waiting_span = (0, 0, True)
-        self._waiting_unrest = Unrest([], [], [], [])
+        self._waiting_unrest = Unrest([], [], [], [], [])
         self._parked: "list[Mark]" = []
         self._judged: "list[Mark]" = []
         self._judged_to_um = 0
         self._seam_um: "int | None" = None
-        # How far each screen has moved, if a misfit is all that is wrong with it. The diagnosis keeps it current.
-        self.reaches_um: "list[int | None]" = []
 
     def feed(
         self, marks: "list[Mark]", span: "tuple[int, int, bool]", unrest: Unrest, limits: "dict[str, Any]"
@@ -72,7 +70,7 @@ class Marks:
 
     def close(self, at_um: int, limits: "dict[str, Any]") -> None:
         self._release(self._waiting_unrest, at_um, limits)
-        self._unpark(self._parked, Unrest([], [], [], []), limits)
+        self._unpark(self._parked, Unrest([], [], [], [], []), limits)
         self._lines.close(at_um, limits["priors"])
         self._spots.close(at_um)
 
@@ -93,13 +91,13 @@ class Marks:
         for mark in self._waiting:
             if "lack" not in mark:  # faint, and seen for the first time
                 if not unrest.changing or _is_small(mark):
-                    self._place(mark, limits)
+                    self._place(mark, limits, self._judged)
             elif not (unrest.explains(mark) or self._lens.explains(mark)):
-                mark["excused"] = mark.get("excused") or unrest.excuses(mark, alone, self.reaches_um)
+                mark["excused"] = mark.get("excused") or unrest.excuses(mark, alone)
                 if (mark["excused"] or unrest.suspects(mark)) and not self._continues(mark):
                     self._parked = self._parked[-MOST_PARKED:] + [dict(mark, until_um=next_um + PARKED_UM)]
                 else:
-                    self._place(mark, limits)
+                    self._place(mark, limits, self._judged)
         if self._parked:
             self._unpark([mark for mark in self._parked if mark["until_um"] <= next_um], unrest, limits)
         self._judged, self._waiting = self._waiting, []
@@ -120,17 +118,16 @@ class Marks:
         self._parked = [mark for mark in self._parked if not any(mark is other for other in due)]
         for mark in due:
             if not mark["excused"] and (mark["solid"] or not unrest.suspects(mark)):
-                self._place(mark, limits)
+                self._place(mark, limits, [])  # it may itself be among the last frame's marks
             elif mark["solid"] or _is_small(mark):
                 self._spots.add(dict(mark, strong=False), limits)  # it counts if it recurs once the screen has settled
 
-    def _place(self, mark: "Mark", limits: "dict[str, Any]") -> None:
+    def _place(self, mark: "Mark", limits: "dict[str, Any]", placed: "list[Mark]") -> None:
         if mark.get("cause") == "seam":
             self._seam(mark)
         elif "lack" in mark and self._lines.claim(mark, limits["priors"]):
             return
-        # A mark that was parked may itself be among those of the last frame.
-        elif "until_um" in mark or not any(_overlap(mark, other) for other in self._judged):
+        elif not any(_overlap(mark, other) for other in placed):
             self._spots.add(mark, limits)
 
     def _seam(self, mark: "Mark") -> None:

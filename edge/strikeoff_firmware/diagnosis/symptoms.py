@@ -71,12 +71,19 @@ def is_wide(mark: "Mark") -> bool:
 class Unrest:
     """How the screens stood in a frame: those `moving`, `redrawn` and `repasted`, and their `faults`.
 
-    A fault is a screen, a kind, and whether it has been raised or only seen once.
+    A fault is a screen, a kind, and whether it has been raised or only seen once. `reaches_um` has, for each screen,
+    how far it has moved if a misfit is all that is wrong with it, or else None.
     """
 
     def __init__(
-        self, moving: "list[int]", redrawn: "list[int]", repasted: "list[int]", faults: "list[tuple[int, str, bool]]"
+        self,
+        moving: "list[int]",
+        redrawn: "list[int]",
+        repasted: "list[int]",
+        faults: "list[tuple[int, str, bool]]",
+        reaches_um: "list[int | None]",
     ) -> None:
+        self.reaches_um = reaches_um
         self.moving, self.redrawn, self.repasted, self.faults = moving, redrawn, repasted, faults
 
     def joined(self, other: "Unrest") -> "Unrest":
@@ -85,6 +92,7 @@ class Unrest:
             self.redrawn + other.redrawn,
             self.repasted + other.repasted,
             self.faults + other.faults,
+            self.reaches_um or other.reaches_um,
         )
 
     @property
@@ -106,8 +114,8 @@ class Unrest:
         moved = [screen for screen in self.moving if of_change(mark, screen, False)]
         return moved + [screen for screen in self.repasted if of_change(mark, screen, True)]
 
-    def excuses(self, mark: "Mark", alone: bool, reaches_um: "list[int | None]") -> bool:
+    def excuses(self, mark: "Mark", alone: bool) -> bool:
         """Whether a screen that is at fault and changing may have made it. A mere tremor makes no lone, solid blot."""
         changed = self.redrawn + self.repasted if alone and mark["solid"] else self.moving + self.repasted
         at_fault = [screen for screen, _, raised in self.faults if raised and screen in changed]
-        return any(screen in at_fault and not outgrows(mark, reaches_um[screen]) for screen in self.suspects(mark))
+        return any(screen in at_fault and not outgrows(mark, self.reaches_um[screen]) for screen in self.suspects(mark))
