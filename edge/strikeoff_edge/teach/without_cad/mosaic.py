@@ -13,6 +13,8 @@ from strikeoff_edge.teach.without_cad.repeat import Repeat
 # The size of a cell, and the rounds of bending at that size.
 LEVELS_MM = ((1.6, 4), (0.8, 4))
 VOTING_ROUNDS = 2
+# Frames beyond those that show the repeat this many times, or beyond this many if that is more, add only time.
+ENOUGH_VOTES = 24
 SIDE_MARGIN_MM, BEND_MARGIN_MM, FEATHER_MM = 16, 3, 4
 FIELD_MM = (3.0, 0.5, 0.15)
 # In log levels: how far a sound pixel strays, and where one begins to lose its vote.
@@ -35,6 +37,7 @@ class _Piece:
     centre: np.ndarray
     field: np.ndarray  # at each node of its patch, how far from its rigid place the frame is read
     lamp: np.ndarray
+    shrunk: np.ndarray | None = None  # its levels in the present cells, unless those are too many to keep
 
 
 class _Table:
@@ -65,6 +68,11 @@ class _Table:
         inset = np.minimum.outer(rows, columns) * shrink * self._pixel_mm
         self._feather = np.minimum(inset / FEATHER_MM, 1).astype(np.float32)
         self.levels: np.ndarray | None = None
+        for piece in self.pieces:
+            piece.shrunk = self._levels_of(piece) if shrink > 1.5 else None
+
+    def _levels_of(self, piece: _Piece) -> np.ndarray:
+        return log_levels(piece.frame, self._small) + self._gain
 
     def _laid(self) -> Iterator[tuple[_Piece, tuple[np.ndarray, slice], np.ndarray, np.ndarray]]:
         """Each piece, the cells that it covers, and its log levels and weights there."""
@@ -76,7 +84,7 @@ class _Table:
                 self._rigid + between_nodes(piece.field, tuple(self._patch)),
                 np.column_stack([np.diag(scale), start * scale - 0.5]),
             )
-            image = log_levels(piece.frame, self._small) + self._gain
+            image = self._levels_of(piece) if piece.shrunk is None else piece.shrunk
             image = cv2.remap(image, at, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
             weights = cv2.remap(self._feather, at, None, cv2.INTER_LINEAR)
             cells = (top + np.arange(self._patch[1])) % self._cells[1], slice(left, left + self._patch[0])
@@ -142,12 +150,13 @@ def build_mosaic(frames: Sequence[np.ndarray], repeat: Repeat, flat: np.ndarray,
     """The web runs straight down the mosaic, which has a whole number of rows in the repeat."""
     rows, (x, y) = round(repeat.length), repeat.step
     turn = np.array([[y, -x], [x, y]]) * rows / repeat.length**2
-    centres = np.array(list(repeat.places.values())) @ turn.T
+    numbers = list(repeat.places)[: round(ENOUGH_VOTES * max(rows / len(frames[0]), 1))]
+    centres = np.array([repeat.places[number] for number in numbers]) @ turn.T
     margin = np.abs(turn[0]) @ frames[0].shape[1::-1] / 2 + SIDE_MARGIN_MM / pixel_mm
     centres[:, 0] += margin - centres[:, 0].min()
     pieces = [
         _Piece(frames[number], centre, np.zeros((*flat.shape[:2], 2)), np.zeros(3))
-        for number, centre in zip(repeat.places, centres, strict=True)
+        for number, centre in zip(numbers, centres, strict=True)
     ]
     table = _Table(pieces, turn, np.array([round(centres[:, 0].max() + margin), rows]), flat, pixel_mm)
     for cell_mm, rounds in LEVELS_MM:
