@@ -6,7 +6,7 @@ from libc.string cimport memcpy, memset
 
 from ._view cimport BATCH, Cell, View, blend, cell_at
 from .ranks cimport upper_median
-from .simd cimport vectorised
+from .simd cimport double_source, double_target, float_source, float_target, vectorised
 
 cdef enum:
     # A probe touches four nodes of two unknowns, and two screens of four.
@@ -53,13 +53,11 @@ cdef inline double* border_of(System* system, int row) noexcept nogil:
     return system.matrix + row * system.pitch + system.band_pitch
 
 
-cdef inline void add_outer(float* rows, const float* left, int count, const float* right, float weight) noexcept nogil:
-    cdef float row[SIDE]
+cdef inline void add_outer(float_target rows, float_source left, int count, float_source right, float weight) noexcept nogil:
     cdef int i, j
-    memcpy(row, right, sizeof(row))
     for i in range(count):
         for j in range(SIDE):
-            rows[i * SIDE + j] += (weight * left[i]) * row[j]
+            rows[i * SIDE + j] += (weight * left[i]) * right[j]
 
 
 cdef inline void add_to_block(Block* block, const float* terms, float value, float weight) noexcept nogil:
@@ -172,17 +170,18 @@ cdef inline void empty_blocks(System* system, int nodes_x, int nodes_y) noexcept
                 empty_block(system, pair, system.node_terms + TERMS * i, system.node_terms + TERMS * k)
 
 
-cdef inline void subtract(double* row, const double* pivots, int pitch, const double* factors, int count, int first, int end) noexcept nogil:
+cdef inline void subtract(double_target row, double_source pivots, int pitch, double_source factors, int count, int first,
+                          int end) noexcept nogil:
     """Takes `count` pivot rows off one row at once, which saves loads and stores. What lands left of the diagonal is never read."""
-    cdef double total[LANES]
+    cdef double total
     cdef int k, n
     first &= -<int>LANES
     while first < end:
-        memcpy(total, row + first, sizeof(total))
-        for n in range(count):
-            for k in range(LANES):
-                total[k] -= factors[n] * pivots[n * pitch + first + k]
-        memcpy(row + first, total, sizeof(total))
+        for k in range(LANES):
+            total = row[first + k]
+            for n in range(count):
+                total -= factors[n] * pivots[n * pitch + first + k]
+            row[first + k] = total
         first += LANES
 
 

@@ -2,10 +2,9 @@
 """Finds a frame on a coarse copy of the exemplar."""
 
 from libc.stdint cimport int64_t, uint8_t, uint16_t
-from libc.string cimport memcpy
 
 from ._view cimport PEDESTAL, View, blend, cell_at, pixel_at, prefetch, wrap
-from .simd cimport vectorised
+from .simd cimport pair_target, source, vectorised
 
 cdef enum:
     # One pixel can cost no more than this, so that a missing screen does not outweigh the others.
@@ -30,7 +29,7 @@ def read_lattice(View view, const int[:, ::1] lattice, float[:, ::1] colours):
                 colours[n, k] = gain[k] * (<float>0.25 * (upper[k] + upper[k + 3] + lower[k] + lower[k + 3]) + <float>PEDESTAL)
 
 
-cdef inline void add_costs(const uint8_t* reds, Py_ssize_t pitch, const uint8_t* colour, uint16_t* costs) noexcept nogil:
+cdef inline void add_costs(source reds, Py_ssize_t pitch, const uint8_t* colour, pair_target costs) noexcept nogil:
     cdef const uint8_t* greens = reds + pitch
     cdef const uint8_t* blues = reds + 2 * pitch
     cdef uint8_t red = colour[0], green = colour[1], blue = colour[2], by_red, by_green, by_blue, most = MOST_COST
@@ -44,13 +43,10 @@ cdef inline void add_costs(const uint8_t* reds, Py_ssize_t pitch, const uint8_t*
 
 cdef vectorised add_point(const uint8_t* coarse, int columns, Py_ssize_t pitch, int x, const uint8_t* colour, uint16_t* costs,
                           int across, int runs) noexcept nogil:
-    cdef uint16_t totals[LANES]
     cdef int step, run
     for step in range(across):
         for run in range(runs):
-            memcpy(totals, costs, sizeof(totals))
-            add_costs(coarse + 3 * x * pitch + run * LANES, pitch, colour, totals)
-            memcpy(costs, totals, sizeof(totals))
+            add_costs(coarse + 3 * x * pitch + run * LANES, pitch, colour, costs)
             costs += LANES
         x = x + 1 if x + 1 < columns else 0
 

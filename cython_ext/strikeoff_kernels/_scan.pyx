@@ -6,7 +6,7 @@ from libc.stdlib cimport abs
 from libc.string cimport memchr, memcpy, memset
 
 from ._view cimport BATCH, PEDESTAL, Cell, View, blend, cell_at, floor_int, pixel_at, prefetch, prefetch_once, wrap
-from .simd cimport vectorised
+from .simd cimport pair_source, pair_target, source, target, vectorised
 
 cdef enum:
     WIDEST = 64
@@ -21,8 +21,6 @@ cdef extern from *:
     #define STRIKEOFF_TAKE_NEXT(counter) __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED)
     """
     int take_next "STRIKEOFF_TAKE_NEXT"(int* counter) noexcept nogil
-    ctypedef const uint8_t* source "const uint8_t* __restrict__"
-    ctypedef uint8_t* target "uint8_t* __restrict__"
 
 
 cdef struct Pass:
@@ -57,24 +55,24 @@ cdef inline uint16_t fixed_point(float gain) noexcept nogil:
     return <uint16_t>min(gain * <float>512 + <float>0.5, <float>32767)
 
 
-cdef inline void even_out(source pixels, const Gains* gains, target levels, int count) noexcept nogil:
+cdef inline uint16_t scaled(uint16_t level, uint16_t gain) noexcept nogil:
+    cdef uint16_t raised = (level + <int>PEDESTAL) << 7
+    return (<uint32_t>raised * gain) >> 16
+
+
+cdef inline void even_out(pair_source pixels, const Gains* gains, pair_target levels, int count) noexcept nogil:
     """Levels plus pedestal times the gain. Two loops, because in one the compiler widens the products to 32 bits."""
-    cdef uint16_t words[WORDS]
     cdef uint16_t even[WORDS]
     cdef uint16_t odd[WORDS]
-    cdef uint16_t raised
     cdef short first, second, top = 255
     cdef int k
-    memcpy(words, pixels, count)
-    for k in range((count + 1) // 2):
-        raised = ((words[k] & 255) + <int>PEDESTAL) << 7
-        even[k] = (<uint32_t>raised * gains.even[k]) >> 16
-        raised = ((words[k] >> 8) + <int>PEDESTAL) << 7
-        odd[k] = (<uint32_t>raised * gains.odd[k]) >> 16
-    for k in range((count + 1) // 2):
+    for k in range(count // 2):
+        even[k], odd[k] = scaled(pixels[k] & 255, gains.even[k]), scaled(pixels[k] >> 8, gains.odd[k])
+    for k in range(count // 2):
         first, second = <short>even[k], <short>odd[k]
-        words[k] = min(first, top) | min(second, top) << 8
-    memcpy(levels, words, count)
+        levels[k] = min(first, top) | min(second, top) << 8
+    if count & 1:
+        levels[count // 2] = min(scaled((<const uint8_t*>pixels)[count - 1], gains.even[count // 2]), top)
 
 
 cdef inline Sums compare(source levels, source low, source high, int count) noexcept nogil:
@@ -130,7 +128,7 @@ cdef inline void scan_tile(View view, const Pass* work, int tile, int top, int h
         row = row + 1 if row + 1 < view.period_y else 0
         for k in range(AHEAD, AHEAD + 3 * width, 64):
             prefetch_once(pixels + y * stride + k)
-        even_out(pixels + y * stride, &gains, levels[y], 3 * width)
+        even_out(<pair_source>(pixels + y * stride), &gains, <pair_target>levels[y], 3 * width)
     for y in range(height):
         for k in range(AHEAD, AHEAD + 3 * width, 64):
             prefetch(low + bounds[y] + k)
