@@ -53,16 +53,24 @@ cdef inline double* border_of(System* system, int row) noexcept nogil:
     return system.matrix + row * system.pitch + system.band_pitch
 
 
-cdef inline void add_outer(float_target rows, float_source left, int count, float_source right, float weight) noexcept nogil:
-    cdef int i, j
-    for i in range(count):
-        for j in range(SIDE):
-            rows[i * SIDE + j] += (weight * left[i]) * right[j]
+cdef inline void add_row(float_target row, float_source terms, float factor) noexcept nogil:
+    cdef int k
+    for k in range(SIDE):
+        row[k] += factor * terms[k]
+
+
+cdef inline void add_outer(float* rows, const float* left, const float* right, float weight) noexcept nogil:
+    """Four rows, spelt out: given a loop, the compiler vectorises across the rows and spends its time on shuffles."""
+    add_row(rows, right, weight * left[0])
+    add_row(rows + SIDE, right, weight * left[1])
+    add_row(rows + 2 * SIDE, right, weight * left[2])
+    add_row(rows + 3 * SIDE, right, weight * left[3])
 
 
 cdef inline void add_to_block(Block* block, const float* terms, float value, float weight) noexcept nogil:
-    add_outer(&block.products[0][0], terms, SIDE, terms, weight)
-    add_outer(block.right, &value, 1, terms, weight)
+    add_outer(block.products[0], terms, terms, weight)
+    add_outer(block.products[4], terms + 4, terms, weight)
+    add_row(block.right, terms, weight * value)
 
 
 cdef inline float cauchy(float miss, float weight, float slack) noexcept nogil:
@@ -126,10 +134,9 @@ cdef inline void add_probes(System* system, View view, const Equation* equations
             continue
         pair = system.pairs + terms.first * screens + terms.second
         add_to_block(pair, terms.moves, equations[n].shift, weights[n])
-        add_outer(system.crossed + (terms.node * screens + terms.first) * TERMS * SIDE, terms.moves, TERMS, terms.nodes, weights[n])
+        add_outer(system.crossed + (terms.node * screens + terms.first) * TERMS * SIDE, terms.moves, terms.nodes, weights[n])
         if terms.second != terms.first:
-            add_outer(system.crossed + (terms.node * screens + terms.second) * TERMS * SIDE, terms.moves + TERMS, TERMS, terms.nodes,
-                      weights[n])
+            add_outer(system.crossed + (terms.node * screens + terms.second) * TERMS * SIDE, terms.moves + TERMS, terms.nodes, weights[n])
             add_to_block(pair, terms.gaps, equations[n].gap, gap_weights[n])
 
 
