@@ -9,6 +9,7 @@ from pathlib import Path
 HOT_LOOPS = {
     "_scan": ["even_out", "compare"],
     "_match": ["add_costs"],
+    "_field": ["add_row", "subtract"],
     "_render": ["print_screen", "expose", "blur_and_step"],
     "_envelope": ["allow", "widen"],
     "_surprise": ["quick_log"],
@@ -16,7 +17,7 @@ HOT_LOOPS = {
     "_projection": ["descreen"],
 }
 # Copies and constants use vector registers in scalar code too, so only arithmetic counts.
-ARITHMETIC = re.compile(r"\t[fsu]?(add|sub|mul|ml[as]|m(in|ax)|ab[ad])\w*\tv\d+\.(16b|8h|4s)")
+ARITHMETIC = re.compile(r"\t[fsu]?(add|sub|mul|ml[as]|m(in|ax)|ab[ad])\w*\tv\d+\.(16b|8h|4s|2d)")
 FUNCTION = re.compile(r"(\S+)\(\):$")
 
 
