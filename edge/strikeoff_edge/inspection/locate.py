@@ -48,8 +48,8 @@ class Locator:
     def redraw(self) -> None:
         # By way of a whole multiple of the cells, which is several times quicker than one step.
         times = max(round(min(self.cell) / 2), 1)
-        halved = cv2.resize(self._reference.expected, (times * self._cells[0], times * self._cells[1]))
-        self._coarse = CoarseMap(cv2.resize(halved, self._cells, interpolation=cv2.INTER_AREA))
+        finer = cv2.resize(self._reference.expected, (times * self._cells[0], times * self._cells[1]))
+        self._coarse = CoarseMap(cv2.resize(finer, self._cells, interpolation=cv2.INTER_AREA))
 
     def watch(self, columns: np.ndarray) -> None:
         """Uses only the points in these frame columns."""

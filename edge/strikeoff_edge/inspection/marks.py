@@ -38,6 +38,7 @@ def describe_marks(
 
     Most faint marks are never seen again, so one gets no more than its place unless the diagnosis has `awaited` it.
     While a screen is `changing`, a few of a crowd of ragged marks are enough to show which screen it is.
+    A blot on redrawn print is no mark, and the reference is told to stop flagging it.
     """
     if not blots:
         return []

@@ -17,8 +17,8 @@ SLACK_STEP, MOST_SLACK = 3, 30
 # Noise only just leaves the envelope. A blob whose pixels lie further out than this on average is something else.
 MOST_EXCESS = 7
 SAMPLED_BLOBS, PARTS = 96, 5
-# Pictures count as compressed when their colour is less sharp than this share of what was taught.
-COMPRESSED_BELOW_SHARE = 0.88
+# Pictures count as compressed once their colour is less sharp than one share of what was taught, until the other.
+COMPRESSED_BELOW_SHARE, CLEAN_FROM_SHARE = 0.88, 0.94
 CHECK_EVERY_FRAMES, CHECK_NOISY_EVERY_FRAMES = 128, 8
 _AROUND_MM = np.array([(0, 0), (1.5, 0), (-1.5, 0), (0, 1.5), (0, -1.5)])
 
@@ -47,8 +47,8 @@ class NoiseGuard:
         self._unchecked_frames += 1
         if self._unchecked_frames < (CHECK_NOISY_EVERY_FRAMES if self.noisy else CHECK_EVERY_FRAMES):
             return False
-        usual = reference.job.norms.colour_sharpness
-        compressed = sharpness_of_colour(view, reference) < COMPRESSED_BELOW_SHARE * usual
+        share = CLEAN_FROM_SHARE if reference.compressed else COMPRESSED_BELOW_SHARE
+        compressed = sharpness_of_colour(view, reference) < share * reference.job.norms.colour_sharpness
         if compressed == reference.compressed:
             self._unchecked_frames = 0
             return False
