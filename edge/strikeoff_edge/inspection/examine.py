@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from strikeoff_edge.inspection.locate import vertex
+from strikeoff_edge.inspection.neighbours import CROSS
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_edge.inspection.stencil import Stencil
 from strikeoff_edge.job import Job
@@ -26,7 +27,6 @@ LEAST_GAIN = 15
 IN_PLACE_SHARE, FOUND_SHARE, NEARBY_SHARE = 0.05, 0.08, 0.14
 # The share of the present cost that another stencil may leave. A faint smear, or its end, leaves more.
 SURE_SHARE, HINT_SHARE = 0.72, 0.88
-_CROSS = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)], np.intc)
 _COVERS = np.linspace(0, 1, LEVELS, dtype=np.float32)
 
 
@@ -142,6 +142,6 @@ def _settle_shift(
     cover: np.ndarray, points: np.ndarray, costs: np.ndarray, shift: np.ndarray
 ) -> tuple[float, tuple[float, float]]:
     """The cost at this whole shift, and the offset to a fraction of a pixel."""
-    centre, right, left, down, up = try_shifts(cover, points, costs, shift + _CROSS).tolist()
+    centre, right, left, down, up = try_shifts(cover, points, costs, shift + CROSS).tolist()
     offset = (float(shift[0]) + vertex(left, centre, right), float(shift[1]) + vertex(up, centre, down))
     return centre, (0.0, 0.0) if np.hypot(*offset) < 0.5 else offset

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from strikeoff_edge.inspection.neighbours import CROSS
 from strikeoff_edge.inspection.reference import Reference
 from strikeoff_kernels.render import mix
 from strikeoff_kernels.stencil import covers_at
@@ -11,7 +12,6 @@ OPACITIES = [step / 20 for step in range(19)]
 LEAST_POINTS, MOST_POINTS = 8, 200
 # Each misfit leaves this share of what the earlier ones said.
 REMEMBERED_SHARE = 0.8
-_CROSS = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)], np.intc)
 _CORNERS = np.array([(0, 0), (1, 0), (0, 1), (1, 1)], np.intc)
 
 
@@ -26,12 +26,12 @@ class OpacityGauge:
         if len(overprinted) < LEAST_POINTS:
             return
         overprinted, model = overprinted[:: 1 + len(overprinted) // MOST_POINTS], self._reference.job.model
-        covers = self._covers(screen, offset, (_CROSS[:, None] + points[overprinted]).reshape(-1, 2))
+        covers = self._covers(screen, offset, (CROSS[:, None] + points[overprinted]).reshape(-1, 2))
         light = np.stack([mix(model.with_opacity(opacity), covers).T for opacity in OPACITIES], 1)
         # An overprint is a sliver, which the lens would make seem more opaque than it is.
         across, along = model.blur
         blur = np.array([1 - 2 * (across + along), across, across, along, along], np.float32)
-        light = blur @ light.reshape(3, len(OPACITIES), len(_CROSS), -1)
+        light = blur @ light.reshape(3, len(OPACITIES), len(CROSS), -1)
         self._costs = REMEMBERED_SHARE * self._costs + surprise(light, colours[overprinted], 0.1, 0.06).sum(1)
         self._reference.learn_opacity(OPACITIES[int(self._costs.argmin())])
 

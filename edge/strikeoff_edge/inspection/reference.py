@@ -8,6 +8,7 @@ import numpy as np
 from strikeoff_edge.inspection.compression import compressed_bounds
 from strikeoff_edge.inspection.correction import add_correction
 from strikeoff_edge.inspection.levels import ENCODE, weave_of
+from strikeoff_edge.inspection.neighbours import SQUARE
 from strikeoff_edge.inspection.sites import Probes, Samples
 from strikeoff_edge.inspection.stencil import Stencil
 from strikeoff_edge.job import Job
@@ -23,7 +24,6 @@ DOUBT_SHARE = 0.25
 NEAR_MM = 0.8
 # Teaching sees overprints mostly as blurred hairlines, and finds about three quarters of the pastes' opacity.
 TRUE_OPACITY_TIMES = 1.35
-_NEAR = np.array([(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)], np.intc)
 
 
 class Reference:
@@ -50,10 +50,14 @@ class Reference:
             True,
             lighter / darker,
         )
-        self._opacity_set = self.compressed = False
+        self._opacity_set = False
         self._compressed_bounds: tuple[np.ndarray, ...] = ()
         self._tolerated: dict[int, list[np.ndarray]] = {}
         self._probes, self._samples = Probes(job, self.taught, self.weave), Samples(job, self.taught)
+
+    @property
+    def compressed(self) -> bool:
+        return bool(self._compressed_bounds)
 
     def set_stencil(self, screen: int, stencil: Stencil) -> None:
         if not self._opacity_set:
@@ -86,7 +90,7 @@ class Reference:
 
     def allow_compression(self, compressed: bool) -> None:
         """For compressed pictures, `for_marks` is wider than `envelope` near the print's edges."""
-        self.compressed, self._compressed_bounds = compressed, compressed_bounds(self.expected) if compressed else ()
+        self._compressed_bounds = compressed_bounds(self.expected) if compressed else ()
         self.for_marks = self.envelope.widened(self._compressed_bounds) if compressed else self.envelope
         self.version += 1
 
@@ -107,14 +111,17 @@ class Reference:
         now, taught = (covers_at(image.transpose(2, 0, 1), points) for image in (self.expected, self.taught))
         changed = (np.abs(now - taught) > 10.5 / 255).any(0)
         if self.changed:  # a new overprint may be drawn much like the paste that was there, and not be so
-            changed |= (np.abs(covers_at(self.covers, points) - covers_at(self.job.covers, points)) > 0.5).any(0)
+            changed |= self._cover_change(points) > 0.5
         return changed if self.job.unsure is None else changed | self._is_unsure(self.job.unsure, points)
 
     def stop_flagging(self, points: np.ndarray) -> None:
         """For redrawn print about these points that has proved to be drawn wrongly, until it is drawn again."""
-        near = (points[:, None] + _NEAR).reshape(-1, 2)
-        moved = (np.abs(covers_at(self.covers, near) - covers_at(self.job.covers, near)) > 0.2).any(0)
-        self.for_marks.open(near[moved])
+        near = (points[:, None] + SQUARE).reshape(-1, 2)
+        self.for_marks.open(near[self._cover_change(near) > 0.2])
+
+    def _cover_change(self, points: np.ndarray) -> np.ndarray:
+        """The most that any screen's cover has changed at each point since teaching."""
+        return np.abs(covers_at(self.covers, points) - covers_at(self.job.covers, points)).max(0)
 
     def _is_unsure(self, unsure: np.ndarray, points: np.ndarray) -> np.ndarray:
         """Without CAD, whether a screen's fault may show at these points although its cover does not say so."""

@@ -9,6 +9,7 @@ from scipy.optimize import least_squares
 
 from strikeoff_edge.inspection.examine import across_edges, points_in_view
 from strikeoff_edge.inspection.levels import light_of, log_level, raised
+from strikeoff_edge.inspection.neighbours import SQUARE
 from strikeoff_edge.mount import node_weights, stiffness
 from strikeoff_edge.teach.alignment import USUAL_WHITE
 from strikeoff_edge.teach.survey import Survey
@@ -30,7 +31,6 @@ _SHARED = np.array(
         (0.08, 0.08, 0, 0.3),
     ]
 )
-_NEIGHBOURS = np.array([(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)])
 LEAST_BARE_SHARE = 0.004
 # The log of the light that the palest paste takes away in its strongest channel.
 LEAST_DENSITY = 0.13
@@ -125,7 +125,7 @@ class Evidence:
         points, self.levels, self.places, self.frames = map(np.concatenate, zip(*parts, strict=True))
         # The lamp was set against the last model, whose errors it took up: only its changes are to be believed.
         self.levels -= np.mean([np.log(sighting.view.gain).mean((0, 1)) for sighting in found.sightings], 0)
-        around = (points[:, None] + _NEIGHBOURS).reshape(-1, 2)
+        around = (points[:, None] + SQUARE).reshape(-1, 2)
         self.sharp, self.soft = np.empty((2, len(covers), len(around)), np.float32)
         for screen, (cover, (across, along)) in enumerate(zip(covers, found.offsets.tolist(), strict=True)):
             cover = moved(cover, (across, along)) if np.hypot(across, along) > 0.3 else cover

@@ -8,6 +8,7 @@ from strikeoff_edge.colour import to_lab
 from strikeoff_edge.inspection.blots import BlotFinder
 from strikeoff_edge.inspection.grain import Grain, learn_grain
 from strikeoff_edge.inspection.levels import distance_squared, log_level, raised
+from strikeoff_edge.inspection.neighbours import CROSS
 from strikeoff_edge.inspection.noise import sharpness_of_colour
 from strikeoff_edge.inspection.register import LEAST_SAMPLES
 from strikeoff_edge.inspection.specks import learn_bars
@@ -26,7 +27,6 @@ PIXELS = 120_000
 FLAGGED_SHARE, SIGMAS_BETWEEN = 6e-4, (2.6, 4.4)
 FLAT_LEVELS, GENTLE_LEVELS = 6, 22
 SELVEDGE_FROM_MM = 4
-_CROSS = ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1))
 
 
 def seen_pixels(found: Survey, count: int = PIXELS) -> tuple[np.ndarray, np.ndarray]:
@@ -41,7 +41,7 @@ def seen_pixels(found: Survey, count: int = PIXELS) -> tuple[np.ndarray, np.ndar
 
 def _contrast(image: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The range of levels among these pixels of a seamless image and their neighbours."""
-    return np.ptp([image[(y + b) % len(image), (x + a) % image.shape[1]] for a, b in _CROSS], axis=0).max(1)
+    return np.ptp([image[(y + b) % len(image), (x + a) % image.shape[1]] for a, b in CROSS], axis=0).max(1)
 
 
 def learn_colours(found: Survey, palette: np.ndarray) -> tuple[Grain, tuple[float, float], np.ndarray]:
